@@ -1,0 +1,146 @@
+"""Bytes to upright sRGB pixels: the only decoder, for training and diagnosis alike."""
+
+import io
+import math
+import os
+import struct
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pillow_heif
+from numpy.typing import NDArray
+from PIL import Image, ImageCms, ImageOps
+
+from riceleaf.errors import UnreadablePhotoError
+
+pillow_heif.register_heif_opener()
+
+Pixels = NDArray[np.uint8]  # (height, width, 3)
+Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+
+MAX_PIXELS = 250_000_000  # above the 200-megapixel phones
+_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
+_SRGB = ImageCms.createProfile("sRGB")
+# Pillow's plugins raise all of these on damaged bytes.
+_DAMAGE = (
+    *(OSError, ValueError, SyntaxError, EOFError, RuntimeError),
+    *(TypeError, LookupError, ArithmeticError, struct.error),
+)
+
+
+@dataclass(frozen=True)
+class Photo:
+    image: Image.Image  # upright RGB, perhaps smaller than the file
+    width: int  # of the upright original
+    height: int
+
+    def pixels(self, size: int) -> Pixels:
+        """The resize rule of every model: the whole photo, stretched to a square."""
+        return np.asarray(self.image.resize((size, size), Image.Resampling.BILINEAR))
+
+
+def read_photo(source: Source, size: int, max_pixels: int = MAX_PIXELS) -> Photo:
+    """Decode a photo that is needed at `size` pixels a side. A large one comes back reduced."""
+    try:
+        with ExitStack() as files:
+            if isinstance(source, Image.Image):
+                return _develop(_copy(source), size)
+            if isinstance(source, np.ndarray):
+                return _develop(_from_array(source), size)
+            if isinstance(source, bytes):
+                return _develop(_open(io.BytesIO(source), max_pixels), size)
+            if Path(source).exists() and not Path(source).is_file():
+                raise UnreadablePhotoError("This is not a file.")
+            return _develop(_open(files.enter_context(Path(source).open("rb")), max_pixels), size)
+    except _DAMAGE as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise UnreadablePhotoError(f"The file cannot be opened: {error.strerror}.") from error
+        raise UnreadablePhotoError(f"The file is cut off or damaged: {error}") from error
+
+
+def _open(stream: IO[bytes], max_pixels: int) -> Image.Image:
+    """Read the header. `Image.open` would apply Pillow's global limit of 179 megapixels."""
+    start = stream.read(32)
+    if not start:
+        raise UnreadablePhotoError("The file is empty.")
+    Image.init()
+    for name in _FORMATS:
+        plugin, accepts = Image.OPEN[name]
+        if accepts and accepts(start) is True:
+            stream.seek(0)
+            try:
+                image = plugin(stream, "")
+            except SyntaxError:
+                if name == "AVIF":  # it shares brands with HEIF, which comes next
+                    continue
+                raise
+            if image.width * image.height > max_pixels:
+                raise UnreadablePhotoError(
+                    f"The photo has {image.width:,}×{image.height:,} pixels; "
+                    f"the limit is {max_pixels / 1e6:g} megapixels."
+                )
+            return image
+    raise UnreadablePhotoError(
+        "The file is not a photo (JPEG, PNG, HEIC, WebP, AVIF, TIFF, BMP or GIF)."
+    )
+
+
+def _copy(image: Image.Image) -> Image.Image:
+    """Leave the caller's image as it is, and keep the orientation that `copy` may drop."""
+    copy = image.copy()
+    copy.info["exif"] = image.getexif().tobytes()
+    return copy
+
+
+def _from_array(array: NDArray[Any]) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.size == 0 or array.ndim not in (2, 3) or array.shape[2:] not in ((), (3,), (4,)):
+        raise UnreadablePhotoError(f"An array must be (height, width, 3), not {array.shape}.")
+    if array.dtype == np.uint16:
+        array = array / 257
+    elif not 0 <= array.min() <= array.max() <= 255:
+        raise UnreadablePhotoError("An array must hold values from 0 to 255, or from 0.0 to 1.0.")
+    elif array.dtype.kind == "f" and array.max() <= 1:
+        array = array * 255
+    return Image.fromarray(array if array.dtype == np.uint8 else array.round().astype(np.uint8))
+
+
+def _develop(image: Image.Image, size: int) -> Photo:
+    width, height = image.size
+    # Half as much again as is needed keeps the final resize close to one from full size.
+    enough = math.ceil(size * 1.5)
+    image.draft(None, (enough, enough))
+    image.load()
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith(("I", "F")):
+        wide = np.asarray(image)
+        eight_bit = _from_array(wide if image.mode == "F" else wide.astype(np.uint16))
+        eight_bit.info["exif"] = image.getexif().tobytes()
+        image = eight_bit
+    stored = image.size
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.size != stored:
+        width, height = height, width
+    if image.has_transparency_data:
+        image = image.convert("RGBA")
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    elif image.mode not in ("RGB", "CMYK", "L"):
+        image = image.convert("RGB")
+    if (factor := min(image.size) // (2 * enough)) > 1:
+        image = image.reduce(factor)
+    return Photo(_to_srgb(image, profile), width, height)
+
+
+def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if profile:
+        # As in browsers, a broken profile is ignored.
+        with suppress(ImageCms.PyCMSError):
+            embedded = io.BytesIO(profile)
+            image = ImageCms.profileToProfile(image, embedded, _SRGB, outputMode="RGB") or image
+    image = image.convert("RGB")
+    image.info.clear()  # EXIF holds the place where the photo was taken
+    return image
