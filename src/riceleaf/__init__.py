@@ -1,1 +1,41 @@
 """Tells which disease a rice leaf has from a photo, and says when it is not sure."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from riceleaf.errors import RiceleafError
+
+if TYPE_CHECKING:
+    from riceleaf.diagnosis import diagnose as diagnose
+    from riceleaf.diagnosis.verdicts import Diagnosis as Diagnosis
+    from riceleaf.evaluation import evaluate as evaluate
+    from riceleaf.model import Model as Model
+    from riceleaf.training import train as train
+
+# Each name's home, and the extra that it needs. Nothing heavy is imported until it is used.
+_PUBLIC = {
+    "Diagnosis": ("diagnosis.verdicts", None),
+    "Model": ("model", None),
+    "diagnose": ("diagnosis", None),
+    "evaluate": ("evaluation", "data"),
+    "train": ("training", "train"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'riceleaf' has no attribute {name!r}")
+    home, extra = _PUBLIC[name]
+    try:
+        return getattr(importlib.import_module(f"riceleaf.{home}"), name)
+    except ModuleNotFoundError as error:
+        if extra is None:
+            raise
+        raise RiceleafError(
+            f"`{name}` needs the [{extra}] extra ({error.name} is missing). "
+            f'In the riceleaf source folder, run: pip install ".[{extra}]"'
+        ) from error
+
+
+def __dir__() -> list[str]:
+    return [*_PUBLIC, "RiceleafError"]

@@ -1,0 +1,32 @@
+"""The `riceleaf` command: arguments in, text out."""
+
+import io
+import sys
+
+import typer
+
+from riceleaf.cli import diagnose, evaluate, train
+from riceleaf.console import note
+from riceleaf.errors import RiceleafError, UsageError
+
+app = typer.Typer(
+    help="Tells which disease a rice leaf has from a photo, and says when it is not sure.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(diagnose.diagnose)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # names stay whole under any locale
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app()
+    except (RiceleafError, OSError) as error:
+        note(f"Error: {error}")
+        sys.exit(2 if isinstance(error, UsageError) else 1)

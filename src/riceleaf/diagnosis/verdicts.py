@@ -1,0 +1,139 @@
+"""From probabilities to a verdict, for one leaf or for several leaves together."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from riceleaf.diagnosis.quality import Flaw
+from riceleaf.diseases.names import in_words, is_healthy
+from riceleaf.model import ModelInfo
+
+Verdict = Literal["diagnosed", "unsure", "not_rice", "unreadable"]
+Cause = (
+    Flaw
+    | Literal["disease", "healthy", "close_call", "low_confidence", "untested", "unfamiliar"]
+    | Literal["mixed", "not_rice", "unreadable"]
+)
+
+MAX_CANDIDATES = 3
+_RETAKE = "Photograph one spot from closer, in shade and in focus."
+REASONS: dict[Cause, str] = {
+    "disease": "The signs fit {first}.",
+    "healthy": "No listed disease on this leaf.",
+    "close_call": "Most likely {first}, but it could be {others}. " + _RETAKE,
+    "low_confidence": "Most likely {first}, but not surely enough. " + _RETAKE,
+    "untested": "Most likely {first}, but this model is not tested well enough to confirm it.",
+    "unfamiliar": "No class fits: this is unlike the photos that the model learned from. "
+    + _RETAKE,
+    "mixed": "These leaves seem to differ: {first} and {others}. Diagnose them one by one.",
+    "not_rice": "This does not look like a rice leaf. Fill the photo with one leaf.",
+    "tiny": "The photo is too small to show a leaf. Use the original photo.",
+    "dark": "The photo is nearly black. Take it again in daylight.",
+    "blank": "The photo is blank. Take it again with one leaf filling the frame.",
+    "greyscale": "The photo is greyscale, and diseases are told by colour. Take it in colour.",
+}
+NO_HEALTHY_CLASS = "This model cannot tell a healthy leaf: it was not trained on any."
+
+
+class Diagnosis(BaseModel):
+    """One answer, the same in Python, JSON and HTTP."""
+
+    model_config = ConfigDict(frozen=True)
+
+    path: str | None
+    verdict: Verdict
+    label: str | None = Field(description="Set only when the verdict is `diagnosed`.")
+    confidence: float | None = Field(description="The probability of the most likely class.")
+    candidates: list[str] = Field(description="The classes that fit, most likely first.")
+    probabilities: dict[str, float] = Field(description="Every class, if the photo was read.")
+    reason: str
+    model: str
+    cause: Cause = Field(exclude=True, repr=False)  # the key of `reason`, for translations
+
+
+def unreadable(path: str | None, reason: str, info: ModelInfo) -> Diagnosis:
+    return Diagnosis(
+        path=path,
+        verdict="unreadable",
+        label=None,
+        confidence=None,
+        candidates=[],
+        probabilities={},
+        reason=reason,
+        model=info.name,
+        cause="unreadable",
+    )
+
+
+def judge(
+    path: str | None,
+    probabilities: Sequence[float],
+    familiarity: float,
+    flaw: Flaw | None,
+    info: ModelInfo,
+) -> Diagnosis:
+    ranked = _rank(probabilities, info)
+    if flaw:
+        return _record(path, flaw, [], ranked, info)
+    if familiarity < info.thresholds.rice:
+        return _record(path, "not_rice", [], ranked, info)
+    if familiarity < info.thresholds.familiar:
+        return _record(path, "unfamiliar", [], ranked, info)
+    return _record(path, *_decide(ranked, info), ranked, info)
+
+
+def judge_together(path: str | None, leaves: Sequence[Diagnosis], info: ModelInfo) -> Diagnosis:
+    """One diagnosis for several leaves of a plant or plot."""
+    usable = [leaf for leaf in leaves if leaf.candidates]
+    if not usable:
+        read = [leaf for leaf in leaves if leaf.probabilities]
+        return (read or leaves)[0].model_copy(update={"path": path})
+    # A sick plant has sound leaves too. They must not outvote the sick ones.
+    telling = [leaf for leaf in usable if not is_healthy(leaf.candidates[0])] or usable
+    mean = np.mean([[leaf.probabilities[k] for k in info.labels] for leaf in telling], axis=0)
+    ranked = _rank(mean.tolist(), info)
+    clear = {leaf.candidates[0] for leaf in telling if leaf.label or len(leaf.candidates) == 1}
+    if len(clear) > 1:
+        different = [label for label in ranked if label in clear][:MAX_CANDIDATES]
+        return _record(path, "mixed", different, ranked, info)
+    return _record(path, *_decide(ranked, info), ranked, info)
+
+
+def _rank(probabilities: Sequence[float], info: ModelInfo) -> dict[str, float]:
+    pairs = zip(info.labels, probabilities, strict=True)
+    return {label: round(p, 6) for label, p in sorted(pairs, key=lambda pair: -pair[1])}
+
+
+def _decide(ranked: dict[str, float], info: ModelInfo) -> tuple[Cause, list[str]]:
+    first = next(iter(ranked))
+    needed = info.thresholds.diagnose.get(first)
+    if needed is not None and ranked[first] >= needed:
+        return "healthy" if is_healthy(first) else "disease", [first]
+    enough = np.searchsorted(np.cumsum(list(ranked.values())), info.thresholds.candidate_mass) + 1
+    candidates = list(ranked)[: min(int(enough), MAX_CANDIDATES)]
+    if needed is None:
+        return "untested", candidates
+    return "close_call" if len(candidates) > 1 else "low_confidence", candidates
+
+
+def _record(
+    path: str | None, cause: Cause, candidates: list[str], ranked: dict[str, float], info: ModelInfo
+) -> Diagnosis:
+    first, *others = [in_words(label) for label in candidates] or [""]
+    reason = REASONS[cause].format(first=first, others=" or ".join(others))
+    if candidates and not any(map(is_healthy, info.labels)):
+        reason += " " + NO_HEALTHY_CLASS
+    diagnosed = cause in ("disease", "healthy")
+    return Diagnosis(
+        path=path,
+        verdict="diagnosed" if diagnosed else "not_rice" if cause == "not_rice" else "unsure",
+        label=candidates[0] if diagnosed else None,
+        confidence=max(ranked.values()),
+        candidates=candidates,
+        probabilities=ranked,
+        reason=reason,
+        model=info.name,
+        cause=cause,
+    )

@@ -1,0 +1,1 @@
+"""What riceleaf knows about rice diseases: their names, and the guide."""
