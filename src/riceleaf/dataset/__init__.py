@@ -1,0 +1,1 @@
+"""Labelled photos: finding them, grouping their copies, and splitting them."""

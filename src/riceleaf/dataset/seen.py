@@ -1,0 +1,21 @@
+"""How a model file remembers the photos that it learned from, so that no score counts them."""
+
+import base64
+from collections.abc import Sequence
+
+from riceleaf.dataset.marks import MARK_BYTES, recognised
+from riceleaf.dataset.samples import Sample
+from riceleaf.model import SEEN_KEY, Model
+
+
+def pack_seen(samples: Sequence[Sample]) -> str:
+    return base64.b64encode(b"".join(sorted({sample.mark for sample in samples}))).decode()
+
+
+def unseen(samples: Sequence[Sample], model: Model) -> list[Sample]:
+    """The photos of which the model has met no copy."""
+    packed = base64.b64decode(model.metadata.get(SEEN_KEY, ""))
+    known = [packed[at : at + MARK_BYTES] for at in range(0, len(packed), MARK_BYTES)]
+    hits = recognised([sample.mark for sample in samples], known)
+    met = {sample.group for sample, hit in zip(samples, hits, strict=True) if hit}
+    return [sample for sample in samples if sample.group not in met]

@@ -1,0 +1,63 @@
+"""`evaluate`: score a model on labelled photos that it has not seen."""
+
+from collections import Counter
+
+from riceleaf.dataset.reader import Data, read_dataset
+from riceleaf.dataset.seen import unseen
+from riceleaf.errors import RiceleafError, UsageError
+from riceleaf.files import StrPath, claim_folder, path_text
+from riceleaf.model import Model, open_model
+from riceleaf.report.scores import write_results
+from riceleaf.scoring.assessment import answer, assess, assess_by, measure_cost
+from riceleaf.scoring.metrics import Metrics
+from riceleaf.scoring.stress import STRESSES
+
+
+def evaluate(
+    data: Data,
+    out: StrPath,
+    model: Model | StrPath | None = None,
+    *,
+    by: str | None = None,
+    stress: bool = False,
+    overwrite: bool = False,
+) -> Metrics:
+    """Write `metrics.json` and `report.html` to `out`, and return the figures."""
+    opened = open_model(model)
+    labels = opened.info.labels
+    folder = claim_folder(out, ("metrics.json", "report.html"), overwrite)
+    dataset = read_dataset(data, opened.info.crop, labels)
+    if by and all(sample.column(by) is None for sample in dataset.samples):
+        columns = {"collection", *(name for s in dataset.samples for name in s.columns)} - {""}
+        raise UsageError(f"No table has a column {by!r}. --by takes: {', '.join(sorted(columns))}.")
+    new = unseen(dataset.samples, opened)
+    # A ready-made split is kept: its training photos are no one's test.
+    training = {s.group for s in dataset.samples if s.given in ("train", "val", "excluded")}
+    has_test = any(sample.given == "test" for sample in dataset.samples)
+    tested = [s for s in new if s.group not in training] if has_test else new
+    known = [sample for sample in tested if sample.label in labels]
+    if not known:
+        raise RiceleafError(
+            f"No photo is left to score. Of {len(dataset.samples)}, the model trained on "
+            f"{len(dataset.samples) - len(new)} or their copies, {len(new) - len(tested)} are outside "
+            f"the given test split, and {len(tested)} are of none of its classes "
+            f"({', '.join(labels)})."
+        )
+    answers = answer(opened, known)
+    metrics = Metrics(
+        model=opened.info.name,
+        collections=dataset.collections,
+        data_fingerprint=dataset.fingerprint,
+        test=assess(answers),
+        cost=measure_cost(opened, known[0]),
+        left_out={
+            "unreadable": len(dataset.unreadable),
+            "trained_on": len(dataset.samples) - len(new),
+            "outside_test_split": len(new) - len(tested),
+        },
+        unknown_classes=Counter(s.label for s in tested if s.label not in labels),
+        by={path_text(by): assess_by(answers, by)} if by else {},
+        stress={name: assess(answer(opened, known, name)) for name in STRESSES} if stress else {},
+    )
+    write_results(folder, metrics, answers, opened.info, dataset)
+    return metrics

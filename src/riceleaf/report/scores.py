@@ -1,0 +1,47 @@
+"""The report that `train` and `evaluate` write."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from riceleaf.dataset.reader import Dataset
+from riceleaf.files import write_json
+from riceleaf.model import ModelInfo
+from riceleaf.report.charts import confusion_chart, curves_chart, inline, interval_chart
+from riceleaf.report.page import write_page
+from riceleaf.scoring.assessment import Answer
+from riceleaf.scoring.metrics import Metrics
+from riceleaf.scoring.stress import HIDDEN
+
+MISTAKES_SHOWN = 12
+
+
+def write_results(
+    folder: Path, metrics: Metrics, answers: Sequence[Answer], info: ModelInfo, dataset: Dataset
+) -> None:
+    charts = {"confusion": confusion_chart(metrics.test)}
+    if metrics.training:
+        charts["curves"] = curves_chart(metrics.training.history, metrics.training.best_epoch)
+    if metrics.stress:
+        rows = {"as taken": metrics.test, **metrics.stress}
+        accuracies = {name: scores.accuracy for name, scores in rows.items()}
+        charts["stress"] = interval_chart({"": accuracies}, "Accuracy")
+    write_page(
+        folder / "report.html",
+        "scores.html",
+        metrics=metrics,
+        info=info,
+        dataset=dataset,
+        charts={name: inline(figure) for name, figure in charts.items()},
+        mistakes=_worst_mistakes(answers),
+        hidden=HIDDEN,
+    )
+    write_json(folder / "metrics.json", metrics.model_dump())
+
+
+def _worst_mistakes(answers: Sequence[Answer]) -> list[Answer]:
+    """The most confident ones, and of each photo one copy."""
+    worst: dict[int, Answer] = {}
+    for one in sorted(answers, key=lambda a: -a.diagnosis.probabilities[a.predicted]):
+        if not one.right:
+            worst.setdefault(one.sample.group, one)
+    return list(worst.values())[:MISTAKES_SHOWN]

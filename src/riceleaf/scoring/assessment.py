@@ -1,0 +1,101 @@
+"""A model file scored on labelled photos, through the code that `diagnose` uses."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel
+
+from riceleaf.console import track
+from riceleaf.dataset.samples import Sample
+from riceleaf.diagnosis.examine import examine
+from riceleaf.diagnosis.verdicts import Diagnosis
+from riceleaf.model import Model, Reading
+from riceleaf.parallel import map_ahead
+from riceleaf.photos import read_photo
+from riceleaf.scoring.scores import Estimate, Scores, score, share
+from riceleaf.scoring.stress import stressed
+
+_TIMED_RUNS = 10
+
+
+@dataclass(frozen=True)
+class Answer:
+    sample: Sample
+    diagnosis: Diagnosis
+    reading: Reading
+
+    @property
+    def predicted(self) -> str:
+        """The most likely class, whatever the verdict."""
+        return next(iter(self.diagnosis.probabilities))
+
+    @property
+    def right(self) -> bool:
+        return self.predicted == self.sample.label
+
+
+class Assessment(Scores):
+    loss: float  # mean cross-entropy
+    verdicts: dict[str, int]
+    right_when_diagnosed: Estimate | None
+
+
+class Cost(BaseModel):
+    parameters: int
+    megabytes: float
+    ms_per_photo: float
+
+
+def answer(model: Model, samples: Sequence[Sample], stress: str | None = None) -> list[Answer]:
+    def one(sample: Sample) -> Answer:
+        photo = read_photo(sample.path, model.info.resize.size)
+        seen = examine(stressed(photo, stress) if stress else photo, model)
+        assert seen.reading
+        return Answer(sample, seen.diagnosis, seen.reading)
+
+    return list(track(map_ahead(one, samples), f"Scoring {stress or 'photos'}", len(samples)))
+
+
+def assess(answers: Sequence[Answer]) -> Assessment:
+    samples = [a.sample for a in answers]
+    scores = score(
+        [s.label for s in samples], [a.predicted for a in answers], [s.group for s in samples]
+    )
+    of_truth = [a.diagnosis.probabilities[a.sample.label] for a in answers]
+    diagnosed = [a for a in answers if a.diagnosis.label]
+    return Assessment(
+        **dict(scores),
+        loss=float(-np.log(np.maximum(of_truth, 1e-6)).mean()),
+        verdicts=Counter(a.diagnosis.verdict for a in answers),
+        right_when_diagnosed=accuracy(diagnosed) if diagnosed else None,
+    )
+
+
+def accuracy(answers: Sequence[Answer]) -> Estimate:
+    return share([a.right for a in answers], [a.sample.group for a in answers])
+
+
+def assess_by(answers: Sequence[Answer], column: str) -> dict[str, Assessment]:
+    parts = defaultdict(list)
+    for one in answers:
+        parts[one.sample.column(column) or "(none)"].append(one)
+    return {value: assess(parts[value]) for value in sorted(parts)}
+
+
+def measure_cost(model: Model, sample: Sample) -> Cost:
+    """The time is the network's alone, for one decoded photo on this processor."""
+    size = model.info.resize.size
+    pixels = read_photo(sample.path, size).pixels(size)
+    seconds = []
+    for _ in range(_TIMED_RUNS):
+        start = time.perf_counter()
+        model.read(pixels)
+        seconds.append(time.perf_counter() - start)
+    return Cost(
+        parameters=model.info.card.parameters,
+        megabytes=model.path.stat().st_size / 1e6,
+        ms_per_photo=1000 * float(np.median(seconds)),
+    )

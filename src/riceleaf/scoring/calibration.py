@@ -1,0 +1,72 @@
+"""From validation photos to honest probabilities and the thresholds of the verdicts."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
+
+from riceleaf.dataset.samples import Sample
+from riceleaf.model import Floats, Reading, Thresholds
+
+TARGET_PRECISION = 0.9
+MIN_CONFIDENCE = 0.8
+MIN_RIGHT_ANSWERS = 3  # distinct validation photos, before a class may be diagnosed
+PROTOTYPES = 64
+UNFAMILIAR_QUANTILE = 0.02
+
+
+def group_weights(samples: Sequence[Sample]) -> NDArray[np.float64]:
+    """Weights under which all copies of a photo count as one."""
+    sizes = Counter(sample.group for sample in samples)
+    return np.array([1 / sizes[sample.group] for sample in samples])
+
+
+def fit_temperature(logits: Floats, samples: Sequence[Sample], labels: Sequence[str]) -> float:
+    """Temperature scaling, with Platt's soft targets: n right of n does not prove certainty."""
+    weights = group_weights(samples)
+    doubt = 1 / (weights.sum() + 2)
+    targets = np.full(logits.shape, doubt / (len(labels) - 1))
+    targets[np.arange(len(samples)), [labels.index(s.label) for s in samples]] = 1 - doubt
+
+    def loss(log_temperature: float) -> float:
+        log_probabilities = log_softmax(logits / np.exp(log_temperature), axis=1)
+        return float(-weights @ (targets * log_probabilities).sum(axis=1))
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-3, 3), method="bounded").x))
+
+
+def fit_prototypes(features: Floats) -> Floats:
+    """Unit vectors that stand for the kinds of training photo."""
+    units = np.unique(normalize(features), axis=0)
+    if len(units) > PROTOTYPES:
+        units = KMeans(PROTOTYPES, n_init=1, random_state=0).fit(units).cluster_centers_
+    return np.asarray(normalize(units), np.float32)
+
+
+def fit_thresholds(
+    readings: Sequence[Reading], samples: Sequence[Sample], labels: Sequence[str]
+) -> Thresholds:
+    """For each class, the least confidence above which validation answers are right enough."""
+    probabilities = np.stack([reading.probabilities for reading in readings])
+    confidence, top = probabilities.max(axis=1), probabilities.argmax(axis=1)
+    right = top == [labels.index(sample.label) for sample in samples]
+    weights = group_weights(samples)
+    diagnose = {}
+    for k, label in enumerate(labels):
+        levels = np.sort(confidence[(top == k) & (confidence > MIN_CONFIDENCE)])
+        for level in (MIN_CONFIDENCE, *levels):
+            answered = (top == k) & (confidence >= level)
+            hits = round(weights[answered & right].sum(), 6)
+            if hits >= max(MIN_RIGHT_ANSWERS, TARGET_PRECISION * weights[answered].sum()):
+                diagnose[label] = float(level)
+                break
+    familiarity = [reading.familiarity for reading in readings]
+    # A handful of photos misses the low tail, so the spread is a second guide to it.
+    tail = np.mean(familiarity) - 2.5 * np.std(familiarity)
+    familiar = min(np.quantile(familiarity, UNFAMILIAR_QUANTILE), tail)
+    return Thresholds(diagnose=diagnose, familiar=float(familiar))

@@ -1,0 +1,40 @@
+"""The content of `metrics.json`, from which `report.html` is drawn."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from riceleaf.scoring.assessment import Assessment, Cost
+
+
+class Epoch(BaseModel):
+    """Training figures are running means over augmented photos, as Keras reports them."""
+
+    loss: float
+    accuracy: float
+    val_loss: float
+    val_accuracy: float
+
+
+class Training(BaseModel):
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    device: str
+    photos: dict[str, dict[str, int]]  # [part][class]
+    history: list[Epoch]
+    best_epoch: int  # counted from one
+    export_difference: float  # largest gap in a probability between ONNX Runtime and PyTorch
+
+
+class Metrics(BaseModel):
+    format_version: int = 1
+    model: str
+    collections: list[str]
+    data_fingerprint: str
+    test: Assessment
+    cost: Cost
+    left_out: dict[str, int]  # photos that are not in the scores, by cause
+    unknown_classes: dict[str, int]  # photos of classes that the model does not have
+    by: dict[str, dict[str, Assessment]] = {}  # [column][value]
+    stress: dict[str, Assessment] = {}
+    training: Training | None = None
