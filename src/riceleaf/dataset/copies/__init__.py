@@ -1,35 +1,79 @@
-"""Which photos are copies of one another, so that no split puts them on both sides."""
+"""Which photos are copies of one another, so that no split puts them on both sides.
 
-from collections.abc import Sequence
+Twins join by their thumbnails. Of the rest, keypoints name a few candidates for each photo, and
+a candidate joins if its detail agrees once it is aligned. Nothing compares all pairs.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
+import cv2
 from scipy.cluster.hierarchy import DisjointSet
-from scipy.spatial import KDTree
+from threadpoolctl import threadpool_limits
 
 from riceleaf.console import track
+from riceleaf.dataset.copies.candidates import find_candidates
+from riceleaf.dataset.copies.likeness import same_scene
+from riceleaf.dataset.copies.twins import find_twins, thumbnail
+from riceleaf.dataset.copies.views import SIDE, View, views_of
 from riceleaf.parallel import map_ahead
-from riceleaf.photos import read_photo
+from riceleaf.photos import Pixels, read_photo
+
+_BATCH = 64  # pairs compared at once
+_CROWD = 4  # photos
 
 
 def group_copies(paths: Sequence[Path]) -> list[int]:
     """A group number for each photo, counted from 0 in order of first appearance."""
     if not paths:
         return []
-    images = map_ahead(lambda path: read_photo(path, 128).image, paths)
-    small = np.array(
-        [
-            np.asarray(image.convert("F").resize((16, 16), Image.Resampling.BILINEAR))
-            for image in track(images, "Looking for copies", len(paths))
-        ]
-    )
-    poses = np.stack([np.rot90(s, k, (1, 2)) for s in (small, small.mT) for k in range(4)], 1)
-    keys = poses.mean(1)[:, :8:2, :8:2].reshape(len(paths), -1)
-    groups = DisjointSet(range(len(paths)))
-    for a, near in enumerate(KDTree(keys).query(keys, range(1, min(8, len(paths)) + 1))[1]):
-        for b in near:
-            if np.abs(poses[a] - small[b]).max(axis=(1, 2)).min() < 5:
-                groups.merge(a, int(b))
+    photos = range(len(paths))
+    groups = DisjointSet(photos)
+    with _one_thread_a_call():
+        described = track(map_ahead(_describe, paths), "Reading photos", len(paths))
+        thumbnails, views = zip(*described, strict=True)
+        for first, twin in find_twins(thumbnails):
+            groups.merge(first, twin)
+        _join_scenes(groups, dict(enumerate(views)), photos)
+        # In a crowd of close copies, all candidates come from within. So each asks once more,
+        # with only two photos of every group present.
+        few = sorted(photo for group in groups.subsets() for photo in sorted(group)[:2])
+        crowded = {photo for photo in few if groups.subset_size(photo) >= _CROWD}
+        _join_scenes(groups, {photo: views[photo] for photo in few}, crowded)
     numbers: dict[int, int] = {}
-    return [numbers.setdefault(groups[at], len(numbers)) for at in range(len(paths))]
+    return [numbers.setdefault(groups[photo], len(numbers)) for photo in photos]
+
+
+def _describe(path: Path) -> tuple[Pixels, list[View]]:
+    image = read_photo(path, SIDE).image
+    return thumbnail(image), views_of(image)
+
+
+def _join_scenes(
+    groups: DisjointSet, present: Mapping[int, list[View]], asking: Collection[int]
+) -> None:
+    """Join each asking photo to those present that show its scene."""
+    views = [view for photo in present for view in present[photo] if len(view.points)]
+    photos = [photo for photo in present for view in present[photo] if len(view.points)]
+    pairs = find_candidates(views, [at for at, photo in enumerate(photos) if photo in asking])
+    # In batches, so that pairs which earlier ones have already joined cost nothing.
+    for start in track(range(0, len(pairs), _BATCH), "Comparing photos"):
+        batch = pairs[start : start + _BATCH]
+        apart = [(a, b) for a, b in batch if not groups.connected(photos[a], photos[b])]
+        verdicts = map_ahead(lambda pair: same_scene(views[pair[0]], views[pair[1]]), apart)
+        for (a, b), same in zip(apart, verdicts, strict=True):
+            if same:
+                groups.merge(photos[a], photos[b])
+
+
+@contextmanager
+def _one_thread_a_call() -> Iterator[None]:
+    """Our threads fill the cores. The libraries' own would only spin beside them."""
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        cv2.setNumThreads(before)
