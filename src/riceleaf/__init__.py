@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from riceleaf.diagnosis.verdicts import Diagnosis as Diagnosis
     from riceleaf.evaluation import evaluate as evaluate
     from riceleaf.model import Model as Model
-    from riceleaf.training import train as train
+    from riceleaf.training.comparison import compare as compare
+    from riceleaf.training.run import train as train
+    from riceleaf.training.tuning import tune as tune
 
 # Each name's home, and the extra that it needs. Nothing heavy is imported until it is used.
 _PUBLIC = {
@@ -18,7 +20,9 @@ _PUBLIC = {
     "Model": ("model", None),
     "diagnose": ("diagnosis", None),
     "evaluate": ("evaluation", "data"),
-    "train": ("training", "train"),
+    "train": ("training.run", "train"),
+    "compare": ("training.comparison", "train"),
+    "tune": ("training.tuning", "train"),
 }
 
 

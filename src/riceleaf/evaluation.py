@@ -22,10 +22,10 @@ def evaluate(
     stress: bool = False,
     overwrite: bool = False,
 ) -> Metrics:
-    """Write `metrics.json` and `report.html` to `out`, and return the figures."""
+    """Write `metrics.json`, `predictions.csv` and `report.html` to `out`, and return the figures."""
     opened = open_model(model)
     labels = opened.info.labels
-    folder = claim_folder(out, ("metrics.json", "report.html"), overwrite)
+    folder = claim_folder(out, ("metrics.json", "report.html", "predictions.csv"), overwrite)
     dataset = read_dataset(data, opened.info.crop, labels)
     if by and all(sample.column(by) is None for sample in dataset.samples):
         columns = {"collection", *(name for s in dataset.samples for name in s.columns)} - {""}

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from riceleaf.cli import diagnose, evaluate, train
+from riceleaf.cli import compare, diagnose, evaluate, train, tune
 from riceleaf.console import note
 from riceleaf.errors import RiceleafError, UsageError
 
@@ -19,6 +19,8 @@ app = typer.Typer(
 app.command()(diagnose.diagnose)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command(cls=compare.SeveralArchs)(compare.compare)
+app.command()(tune.tune)
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace results already 
 ModelFile = Annotated[
     Path | None, Option(help="A model.onnx or its run's folder. Default: the bundled model.")
 ]
-Seed = Annotated[int, Option(min=0, max=2**31, help="The same seed gives the same result.")]
+Seed = Annotated[int | None, Option(help="The same seed gives the same result. Default: 0.")]
 RecipeName = Annotated[
     str, Option(help="default, paper-1, paper-2, or a TOML file.", metavar="NAME|FILE")
 ]
@@ -21,3 +21,13 @@ Epochs = Annotated[int | None, Option(min=1, help="Most passes over the training
 Weights = Annotated[
     Path | None, Option(help="A folder with pretrained weights, in place of the Hugging Face hub.")
 ]
+Crop = Annotated[
+    str | None, Option(help="The crop, where class names leave it unclear. Rice gets rice advice.")
+]
+HoldOut = Annotated[
+    str | None, Option(help="Test on a whole collection, or on COLUMN=VALUE of a CSV.")
+]
+FineTune = Annotated[
+    bool | None, Option("--fine-tune/--frozen", help="Train a pretrained backbone too, or not.")
+]
+Arch = Annotated[str | None, Option(help="custom-cnn, light-cnn, or any pretrained timm model.")]

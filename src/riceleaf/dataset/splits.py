@@ -1,6 +1,6 @@
 """Seeded, stratified splits in which the copies of a photo never part."""
 
-import math
+import hashlib
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -30,6 +30,17 @@ class Split:
     @property
     def labels(self) -> list[str]:
         return sorted({sample.label for sample in self.train})
+
+    @property
+    def scored(self) -> list[Sample]:
+        """The test photos of classes that are trained."""
+        labels = self.labels
+        return [sample for sample in self.test if sample.label in labels]
+
+    @property
+    def fingerprint(self) -> str:
+        lines = "".join(f"{sample.digest} {part}\n" for sample, part in self.rows())
+        return hashlib.sha256(lines.encode()).hexdigest()
 
     def rows(self) -> list[tuple[Sample, str]]:
         return [(sample, part) for part, samples in vars(self).items() for sample in samples]
@@ -161,9 +172,3 @@ def _checked(split: Split) -> Split:
                 "photo. Add distinct photos, or split another way."
             )
     return split
-
-
-def check_ratios(ratios: Ratios) -> Ratios:
-    if len(ratios) != 3 or not all(0 < share < math.inf for share in ratios):
-        raise ValueError("give three shares above zero, for training, validation and test")
-    return ratios

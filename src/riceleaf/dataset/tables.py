@@ -8,15 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
 from riceleaf.console import note
 from riceleaf.dataset.samples import Entry, part_named
+from riceleaf.dataset.text import read_text
 from riceleaf.diseases.names import name_key
 from riceleaf.errors import RiceleafError
-from riceleaf.files import FORMULA_STARTS, is_clutter
+from riceleaf.files import is_clutter, plain_cell
 
-MAX_TABLE_BYTES = 200_000_000
 _PATH_HEADERS = (
     *("path", "filepath", "imagepath", "photopath", "file", "filename"),
     *("image", "imagename", "imageid", "photo"),
@@ -42,6 +40,11 @@ class _Row:
 
 
 def read_table(table: Path) -> list[Entry]:
+    if table.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        raise RiceleafError(
+            f"{table} is neither a folder nor a CSV file. Unzip an archive; save a spreadsheet "
+            "as CSV UTF-8."
+        )
     try:
         rows = list(_rows(table))
     except csv.Error as error:
@@ -63,7 +66,7 @@ def read_table(table: Path) -> list[Entry]:
 
 
 def _rows(table: Path) -> Iterator[_Row]:
-    text = _text(table)
+    text = read_text(table)
     for delimiter in ",;\t|":
         reader = csv.reader(
             io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
@@ -79,7 +82,7 @@ def _rows(table: Path) -> Iterator[_Row]:
                     raise RiceleafError(f"{table} has two columns named {name!r}. Rename one.")
             for cells in reader:
                 where = f"{table}, line {reader.line_num}"
-                row = dict(zip(header, map(_plain, cells), strict=False))
+                row = dict(zip(header, map(plain_cell, cells), strict=False))
                 if any(cell.strip() for cell in cells[len(header) :]):
                     raise RiceleafError(
                         f"{where} has more cells than the header. Quote any {delimiter!r} in a cell."
@@ -94,26 +97,6 @@ def _rows(table: Path) -> Iterator[_Row]:
                     )
             return
     raise RiceleafError(f"{table} has no header row with the columns `path` and `label`.")
-
-
-def _text(table: Path) -> str:
-    if table.stat().st_size > MAX_TABLE_BYTES:
-        raise RiceleafError(f"{table} is over the limit of {MAX_TABLE_BYTES // 10**6} MB.")
-    text = charset_normalizer.from_path(
-        table, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
-    if text is None or table.suffix.lower() not in (".csv", ".tsv", ".txt"):
-        raise RiceleafError(
-            f"{table} is neither a folder nor a CSV file. Unzip an archive; save a spreadsheet "
-            "as CSV UTF-8."
-        )
-    return str(text)
-
-
-def _plain(cell: str) -> str:
-    """Without padding, or the apostrophe that kept it from being a formula."""
-    cell = cell.strip()
-    return cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS) else cell
 
 
 def _find_base(table: Path, rows: list[_Row]) -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from riceleaf.dataset.reader import Dataset
-from riceleaf.files import write_json
+from riceleaf.files import path_text, write_csv, write_json
 from riceleaf.model import ModelInfo
 from riceleaf.report.charts import confusion_chart, curves_chart, inline, interval_chart
 from riceleaf.report.page import write_page
@@ -13,6 +13,7 @@ from riceleaf.scoring.metrics import Metrics
 from riceleaf.scoring.stress import HIDDEN
 
 MISTAKES_SHOWN = 12
+PREDICTION_COLUMNS = ("path", "label", "predicted", "confidence", "verdict")
 
 
 def write_results(
@@ -35,7 +36,13 @@ def write_results(
         mistakes=_worst_mistakes(answers),
         hidden=HIDDEN,
     )
+    write_csv(folder / "predictions.csv", [PREDICTION_COLUMNS, *map(_prediction, answers)])
     write_json(folder / "metrics.json", metrics.model_dump())
+
+
+def _prediction(one: Answer) -> tuple[object, ...]:
+    path, diagnosis = path_text(one.sample.path.absolute()), one.diagnosis
+    return path, one.sample.label, one.predicted, diagnosis.confidence, diagnosis.verdict
 
 
 def _worst_mistakes(answers: Sequence[Answer]) -> list[Answer]:

@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from riceleaf.scoring.assessment import Assessment, Cost
+from riceleaf.scoring.scores import Scores
 
 
 class Epoch(BaseModel):
@@ -23,6 +24,7 @@ class Training(BaseModel):
     photos: dict[str, dict[str, int]]  # [part][class]
     history: list[Epoch]
     best_epoch: int  # counted from one
+    accuracy: float  # of the kept weights on the training photos as they are
     export_difference: float  # largest gap in a probability between ONNX Runtime and PyTorch
 
 
@@ -38,3 +40,20 @@ class Metrics(BaseModel):
     by: dict[str, dict[str, Assessment]] = {}  # [column][value]
     stress: dict[str, Assessment] = {}
     training: Training | None = None
+
+
+class Contender(BaseModel):
+    test: Scores  # over the test photos of all splits
+    accuracy_by_split: list[float]
+    training_accuracy: float
+    gap: float  # training less test
+    cost: Cost
+    runs: list[str]  # folders, from the comparison's own
+
+
+class Comparison(BaseModel):
+    format_version: int = 1
+    collections: list[str]
+    data_fingerprint: str
+    method: str
+    contenders: dict[str, Contender]

@@ -1,0 +1,69 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from rich.console import Console
+from rich.table import Column, Table
+from typer import Option
+from typer.core import TyperCommand
+
+import riceleaf
+from riceleaf.cli import options
+from riceleaf.console import printable
+
+
+class SeveralArchs(TyperCommand):
+    """Reads `--arch a b` as `--arch a --arch b`. Typer would take `b` for data."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled_out: list[str] = []
+        for word in args:
+            is_data = Path(word).is_dir() or word.lower().endswith(".csv")
+            if spelled_out[-2:-1] == ["--arch"] and not word.startswith("-") and not is_data:
+                spelled_out.append("--arch")
+            spelled_out.append(word)
+        return super().parse_args(ctx, spelled_out)
+
+
+def compare(
+    data: options.Data,
+    out: options.Out,
+    arch: Annotated[
+        list[str], Option(help="Architectures, or whole recipes, to compare.", metavar="NAME...")
+    ],
+    recipe: options.RecipeName = "default",
+    folds: Annotated[int | None, Option(help="Grouped k-fold. Default: 5.")] = None,
+    repeats: Annotated[int | None, Option(help="Seeded splits, in place of folds.")] = None,
+    hold_out: options.HoldOut = None,
+    epochs: options.Epochs = None,
+    fine_tune: options.FineTune = None,
+    crop: options.Crop = None,
+    weights: options.Weights = None,
+    seed: options.Seed = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train several architectures on the same splits. Repeat the command to resume.
+
+    Example: riceleaf compare photos/ --out comparison --arch light-cnn resnet18 default
+    """
+    comparison = riceleaf.compare(
+        data,
+        out,
+        arch,
+        recipe=recipe,
+        folds=folds,
+        repeats=repeats,
+        hold_out=hold_out,
+        epochs=epochs,
+        fine_tune=fine_tune,
+        crop=crop,
+        weights=weights,
+        seed=seed,
+        overwrite=overwrite,
+    )
+    from riceleaf.report.comparison import HEADINGS, comparison_rows  # needs the extra too
+
+    table = Table(*(Column(heading, overflow="fold") for heading in HEADINGS), box=None)
+    for row in comparison_rows(comparison):
+        table.add_row(*map(printable, row))
+    Console(markup=False, emoji=False, highlight=False).print(table)
+    print(printable(f"Method: {comparison.method}\nReport: {out / 'report.html'}"))

@@ -1,0 +1,31 @@
+"""A few lines of scores for the terminal. The report has the rest."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from riceleaf.console import printable
+from riceleaf.diseases.names import in_words
+
+if TYPE_CHECKING:
+    from riceleaf.scoring.metrics import Metrics
+
+
+def print_summary(metrics: Metrics, out: Path) -> None:
+    test = metrics.test
+    lines = [
+        f"{test.photos} test photos, {test.groups} distinct; 95% intervals in brackets",
+        f"  accuracy           {test.accuracy}",
+        f"  balanced accuracy  {test.balanced_accuracy}",
+        f"  macro-F1           {test.macro_f1}",
+    ]
+    for title, rows in (*metrics.by.items(), ("stress", metrics.stress)):
+        if rows:
+            lines.append(f"Accuracy by {title}")
+            lines += [f"  {name:<18} {s.accuracy}, n={s.photos}" for name, s in rows.items()]
+    lines += [f"Left out, {in_words(cause)}: {n}" for cause, n in metrics.left_out.items() if n]
+    lines += [f"Left out, unknown class {k}: {n}" for k, n in metrics.unknown_classes.items()]
+    if metrics.training:
+        lines.append(f"Model: {out / 'model.onnx'}")
+    print(printable("\n".join([*lines, f"Report: {out / 'report.html'}"])))

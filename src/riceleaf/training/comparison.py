@@ -1,0 +1,130 @@
+"""`compare`: several architectures on the same splits."""
+
+import csv
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+
+from riceleaf.console import note
+from riceleaf.dataset.reader import Data, Dataset, read_dataset
+from riceleaf.dataset.splits import Split, fold_dataset, split_dataset
+from riceleaf.errors import UsageError
+from riceleaf.files import StrPath, claim_folder, plain_cell
+from riceleaf.model import open_model
+from riceleaf.report.comparison import RESULTS, write_comparison
+from riceleaf.scoring.assessment import measure_cost
+from riceleaf.scoring.metrics import Comparison, Contender, Metrics
+from riceleaf.scoring.scores import score
+from riceleaf.training import run
+from riceleaf.training.loop import Job
+from riceleaf.training.networks import check_arch
+from riceleaf.training.recipe import Recipe, load_recipe, names_recipe
+from riceleaf.training.workspace import Workspace
+
+DEFAULT_FOLDS = 5
+
+
+def compare(
+    data: Data,
+    out: StrPath,
+    archs: Sequence[str],
+    *,
+    recipe: Recipe | StrPath = "default",
+    folds: int | None = None,
+    repeats: int | None = None,
+    hold_out: str | None = None,
+    epochs: int | None = None,
+    fine_tune: bool | None = None,
+    crop: str | None = None,
+    weights: StrPath | None = None,
+    seed: int | None = None,
+    overwrite: bool = False,
+) -> Comparison:
+    """Train each of `archs` under `recipe`. A recipe's name or file among them runs as it is.
+
+    The default is grouped five-fold, or one run on a test set that is given or held out.
+    """
+    if folds is not None and (repeats is not None or hold_out):
+        raise UsageError("--folds cannot go with --repeats or --hold-out.")
+    if not archs or (folds is not None and folds < 2) or (repeats is not None and repeats < 1):
+        raise UsageError("Name an architecture or more, and at least two folds or one repeat.")
+    base = load_recipe(recipe, epochs=epochs, fine_tune=fine_tune, seed=seed)
+    recipes = {
+        name: load_recipe(name, epochs=epochs, seed=base.seed)
+        if names_recipe(name)
+        else load_recipe(base, arch=name)
+        for name in ([archs] if isinstance(archs, str) else archs)
+    }
+    for each in recipes.values():
+        check_arch(each.arch, weights)
+    folder = claim_folder(out, RESULTS, overwrite)
+    dataset = read_dataset(data, crop)
+    fixed_test = hold_out or any(sample.given == "test" for sample in dataset.samples)
+    if folds or not (repeats or fixed_test):
+        splits = fold_dataset(dataset, folds or DEFAULT_FOLDS, base.split, base.seed)
+        method = f"grouped {len(splits)}-fold cross-validation"
+    else:
+        seeds = range(base.seed, base.seed + (repeats or 1))
+        splits = [split_dataset(dataset, base.split, each, hold_out) for each in seeds]
+        tested = hold_out or ("the given test set" if fixed_test else "a grouped split")
+        method = f"{len(splits)} seeded run{'s' * (len(splits) > 1)}, tested on {tested}"
+    return compare_on(dataset, splits, recipes, folder, method, weights, hold_out)
+
+
+def compare_on(
+    dataset: Dataset,
+    splits: Sequence[Split],
+    recipes: Mapping[str, Recipe],
+    folder: Path,
+    method: str,
+    weights: StrPath | None = None,
+    hold_out: str | None = None,
+    cache: Path | None = None,
+) -> Comparison:
+    """Finished runs and frozen features stay in `folder`, and are not made twice."""
+    runs: dict[str, list[Path]] = {name: [] for name in recipes}
+    for name, recipe in recipes.items():
+        for number, split in enumerate(splits):
+            job = Job(
+                load_recipe(recipe, seed=recipe.seed + number), cache or folder / "cache", weights
+            )
+            runs[name].append(place := folder / "runs" / _run_name(job, dataset, split))
+            if not (place / run.RESULTS[-1]).exists():
+                note(f"{name}, split {number + 1} of {len(splits)}")
+                run.run_job(job, dataset, split, Workspace(place, run.RESULTS, True), hold_out)
+    comparison = Comparison(
+        collections=dataset.collections,
+        data_fingerprint=dataset.fingerprint,
+        method=method,
+        contenders={name: _pool(places, splits) for name, places in runs.items()},
+    )
+    write_comparison(folder, comparison)
+    return comparison
+
+
+def _run_name(job: Job, dataset: Dataset, split: Split) -> str:
+    identity = json.dumps([job.identity(), dataset.fingerprint, split.fingerprint])
+    arch = re.sub(r"[^\w.-]", "-", job.recipe.arch)
+    return f"{arch}-{job.recipe.seed}-{hashlib.sha256(identity.encode()).hexdigest()[:8]}"
+
+
+def _pool(places: Sequence[Path], splits: Sequence[Split]) -> Contender:
+    runs = [Metrics.model_validate_json((p / "metrics.json").read_bytes()) for p in places]
+    tested = [sample for split in splits for sample in split.scored]
+    predicted = []
+    for place in places:
+        with (place / "predictions.csv").open(encoding="utf-8-sig", newline="") as table:
+            predicted += [plain_cell(row["predicted"]) for row in csv.DictReader(table)]
+    test = score([s.label for s in tested], predicted, [s.group for s in tested])
+    training = fmean(metrics.training.accuracy for metrics in runs if metrics.training)
+    return Contender(
+        test=test,
+        accuracy_by_split=[metrics.test.accuracy.value for metrics in runs],
+        training_accuracy=training,
+        gap=training - test.accuracy.value,
+        cost=measure_cost(open_model(places[0]), tested[0]),  # now, so that times compare
+        runs=[f"runs/{place.name}" for place in places],
+    )

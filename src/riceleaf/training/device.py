@@ -1,0 +1,22 @@
+"""Where, and at what precision, the network runs."""
+
+import functools
+
+import torch
+
+
+@functools.cache
+def best_device() -> torch.device:
+    if torch.cuda.is_available():
+        torch.backends.cudnn.deterministic = True
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def fast_precision() -> torch.autocast:
+    """bfloat16 where there are instructions for it. Emulated, it is slower than float32."""
+    if best_device().type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.autocast("cuda", torch.bfloat16 if native else None, enabled=native)
+    native = best_device().type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast("cpu", torch.bfloat16, enabled=native)

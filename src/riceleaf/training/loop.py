@@ -1,0 +1,163 @@
+"""The training loop: Adam, early stopping on validation loss, and a checkpoint every epoch."""
+
+import io
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from sklearn.utils.class_weight import compute_class_weight
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from riceleaf.console import note, track
+from riceleaf.dataset.splits import Split
+from riceleaf.errors import RiceleafError
+from riceleaf.files import StrPath, replacing
+from riceleaf.scoring.metrics import Epoch
+from riceleaf.training.device import best_device
+from riceleaf.training.feeds import FrozenFeed, make_feed, plain, run_plain
+from riceleaf.training.networks import build_network
+from riceleaf.training.networks.transfer import Transfer
+from riceleaf.training.recipe import Recipe
+
+_PHOTOS_FOR_SCALE = 128
+
+
+class DivergedError(RiceleafError):
+    pass
+
+
+@dataclass(frozen=True)
+class Job:
+    recipe: Recipe
+    cache: Path  # for decoded photos and frozen features
+    weights: StrPath | None = None  # a folder of pretrained ones, in place of the hub's
+
+    def identity(self) -> dict[str, object]:
+        """What must be the same for earlier work to be this job's."""
+        return self.recipe.model_dump() | {"weights": self.weights and str(self.weights)}
+
+
+class Trainer:
+    def __init__(self, job: Job, split: Split) -> None:
+        self.job, self.labels, self.train = job, split.labels, split.train
+        self.val = [sample for sample in split.val if sample.label in self.labels]
+        torch.manual_seed(job.recipe.seed)
+        self.network = build_network(job.recipe, len(self.labels), job.weights).to(best_device())
+        self.feed = make_feed(self.network, job.recipe, job.cache)
+        self.history: list[Epoch] = []
+        self._best: dict[str, Tensor] = {}
+        self._optimiser = self._make_optimiser()
+        balance = "balanced" if job.recipe.balance else None
+        weights = compute_class_weight(
+            balance, classes=np.array(self.labels), y=[sample.label for sample in self.train]
+        )
+        self._class_weights = torch.tensor(weights, dtype=torch.float32)
+
+    @property
+    def best_epoch(self) -> int:
+        return 1 + int(np.argmin([epoch.val_loss for epoch in self.history]))
+
+    def fit(self, checkpoint: Path | None = None, watch: Callable[[], None] = lambda: None) -> None:
+        """Train, or go on from the checkpoint, and end with the best weights in the network.
+
+        `watch` is called after every batch, and may raise to give up.
+        """
+        views = self.feed.epoch(self.train, 0)
+        self.feed.prepare(views + plain(self.val))
+        if checkpoint and checkpoint.exists():
+            self._restore(checkpoint)
+            note(f"Resuming after epoch {len(self.history)}.")
+        elif isinstance(self.network, Transfer):
+            some = self.train[:_PHOTOS_FOR_SCALE]
+            rows = run_plain(self.feed, some, lambda grid: grid.flatten(0, 2))
+            self.network.scale.fit(rows.to(best_device()))
+        steps = (self.job.recipe.epochs - len(self.history)) * self._count_batches(len(views))
+        for _ in track(self._steps(checkpoint), "Training", steps):
+            watch()
+        self.network.load_state_dict(self._best, strict=False)
+
+    def _steps(self, checkpoint: Path | None) -> Iterator[None]:
+        recipe = self.job.recipe
+        while len(self.history) < recipe.epochs:
+            if self.history and 0 < recipe.patience <= len(self.history) - self.best_epoch:
+                return
+            yield from self._epoch()
+            if self.best_epoch == len(self.history):
+                self._best = {name: tensor.clone() for name, tensor in self._weights().items()}
+            if checkpoint:
+                self._save(checkpoint)
+
+    def _epoch(self) -> Iterator[None]:
+        # Seeding each epoch afresh makes a resumed run equal an unbroken one.
+        random = np.random.default_rng([self.job.recipe.seed, len(self.history)])
+        torch.manual_seed(int(random.integers(2**31)))
+        views = self.feed.epoch(self.train, len(self.history))
+        orders = np.array_split(random.permutation(len(views)), self._count_batches(len(views)))
+        batches = [[views[index] for index in order] for order in orders]
+        loss_sum, right = 0.0, 0
+        self.network.train()
+        for batch, inputs in zip(batches, self.feed.batches(batches), strict=True):
+            logits = self.network.classify(self.feed.grid(inputs))
+            loss, hits = self._grade(logits, [sample.label for sample, _ in batch])
+            self._optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            self._optimiser.step()
+            loss_sum, right = loss_sum + loss.item() * len(batch), right + hits
+            yield
+        val_logits = run_plain(self.feed, self.val, self.network.classify)
+        val_loss, val_right = self._grade(val_logits, [sample.label for sample in self.val])
+        if not math.isfinite(loss_sum + val_loss.item()):
+            raise DivergedError("The loss is no longer a number. Lower the recipe's learning rate.")
+        self.history.append(
+            Epoch(
+                loss=loss_sum / len(views),
+                accuracy=right / len(views),
+                val_loss=val_loss.item(),
+                val_accuracy=val_right / len(self.val),
+            )
+        )
+
+    def _grade(self, logits: Tensor, labels: list[str]) -> tuple[Tensor, int]:
+        targets = torch.tensor([self.labels.index(label) for label in labels], device=logits.device)
+        loss = cross_entropy(logits, targets, self._class_weights.to(logits.device))
+        return loss, int((logits.argmax(dim=1) == targets).sum())
+
+    def _count_batches(self, views: int) -> int:
+        """Batches are equal to within one photo and never a lone one, which batch norm refuses."""
+        return min(math.ceil(views / self.job.recipe.batch_size), views // 2)
+
+    def _make_optimiser(self) -> torch.optim.Optimizer:
+        recipe, pretrained = self.job.recipe, isinstance(self.network, Transfer)
+        body_rate = recipe.backbone_learning_rate if pretrained else recipe.learning_rate
+        new = [p for name, p in self.network.named_parameters() if not name.startswith("body.")]
+        body = [p for p in self.network.body.parameters() if p.requires_grad]
+        groups = [{"params": new, "lr": recipe.learning_rate}, {"params": body, "lr": body_rate}]
+        return torch.optim.AdamW(groups, weight_decay=recipe.weight_decay)
+
+    def _weights(self) -> dict[str, Tensor]:
+        """Those that training changes."""
+        frozen = isinstance(self.feed, FrozenFeed)
+        state = self.network.state_dict()
+        return {name: t for name, t in state.items() if not (frozen and name.startswith("body."))}
+
+    def _save(self, checkpoint: Path) -> None:
+        state = {
+            "weights": self._weights(),
+            "best": self._best,
+            "optimiser": self._optimiser.state_dict(),
+            "history": [epoch.model_dump() for epoch in self.history],
+        }
+        buffer = io.BytesIO()  # on a full disk, torch's own writer raises no OSError
+        torch.save(state, buffer)
+        with replacing(checkpoint) as draft:
+            draft.write_bytes(buffer.getbuffer())
+
+    def _restore(self, checkpoint: Path) -> None:
+        state = torch.load(checkpoint, "cpu", weights_only=True)
+        self.network.load_state_dict(state["weights"], strict=False)
+        self._optimiser.load_state_dict(state["optimiser"])
+        self._best, self.history = state["best"], [Epoch(**epoch) for epoch in state["history"]]

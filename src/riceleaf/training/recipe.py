@@ -1,0 +1,84 @@
+"""A recipe: every setting of a training run, read from a small TOML file."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from riceleaf.dataset.text import read_text
+from riceleaf.errors import UsageError
+from riceleaf.files import StrPath
+
+_BUILT_IN = {path.stem: path for path in (Path(__file__).parent / "recipes").glob("*.toml")}
+
+Strength = Annotated[float, Field(ge=0, lt=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Augment(BaseModel):
+    """The largest random change of each kind. What a recipe's table leaves out is off."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    flip: bool = False
+    quarter_turns: bool = False
+    rotation_degrees: float = Field(default=0, ge=0, le=180)
+    zoom: float = Field(default=0, ge=0, le=0.5)
+    brightness: Strength = 0
+    contrast: Strength = 0
+    saturation: Strength = 0
+    colour_cast: Strength = 0
+
+
+class Recipe(BaseModel):
+    """`recipes/default.toml` explains each setting."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    arch: str
+    size: int = Field(ge=48, le=1024)
+    pooling: Literal["mean", "attention"]
+    fine_tune: bool
+    dropout: Strength
+    seed: int = Field(ge=0, le=2**31)
+    split: tuple[Positive, Positive, Positive]
+    epochs: int = Field(ge=1)
+    patience: int = Field(ge=0)
+    batch_size: int = Field(ge=2)
+    learning_rate: Positive
+    backbone_learning_rate: Positive
+    weight_decay: Strength
+    balance: bool
+    frozen_views: int = Field(ge=1)
+    storage: Literal["float32", "float16"]
+    augment: Augment
+
+
+def load_recipe(recipe: Recipe | StrPath = "default", **changes: Any) -> Recipe:
+    """A built-in recipe by name or one from a file, with the `changes` that are not None."""
+    settings = (
+        recipe.model_dump() if isinstance(recipe, Recipe) else _read("default") | _read(recipe)
+    )
+    settings |= {name: value for name, value in changes.items() if value is not None}
+    try:
+        return Recipe.model_validate(settings)
+    except ValidationError as error:
+        faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise UsageError(f"The recipe cannot be used. {faults}.") from error
+
+
+def names_recipe(name: str) -> bool:
+    return name in _BUILT_IN or name.endswith(".toml")
+
+
+def _read(recipe: StrPath) -> dict[str, Any]:
+    path = _BUILT_IN.get(str(recipe), Path(recipe))
+    if not path.is_file():
+        raise UsageError(
+            f"The recipe {recipe} is no file, nor one of {', '.join(sorted(_BUILT_IN))}."
+        )
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f"The recipe {path} is not valid TOML: {error}.") from error

@@ -1,0 +1,100 @@
+"""`train`: from labelled photos to a scored model file."""
+
+import platform
+from collections import Counter
+from importlib.metadata import version
+
+from riceleaf.console import note
+from riceleaf.dataset.reader import Data, Dataset, read_dataset
+from riceleaf.dataset.splits import Ratios, Split, split_dataset
+from riceleaf.files import StrPath
+from riceleaf.report.scores import write_results
+from riceleaf.scoring.assessment import answer, assess, assess_by, measure_cost
+from riceleaf.scoring.metrics import Metrics, Training
+from riceleaf.training.device import best_device
+from riceleaf.training.loop import Job, Trainer
+from riceleaf.training.networks import check_arch
+from riceleaf.training.packaging import describe, package
+from riceleaf.training.recipe import Recipe, load_recipe
+from riceleaf.training.workspace import Workspace
+
+RESULTS = ("split.csv", "predictions.csv", "report.html", "metrics.json", "model.onnx")
+_PACKAGES = ("riceleaf", "torch", "timm", "onnxruntime", "pillow", "numpy", "scikit-learn")
+
+
+def train(
+    data: Data,
+    out: StrPath,
+    *,
+    arch: str | None = None,
+    recipe: Recipe | StrPath = "default",
+    epochs: int | None = None,
+    fine_tune: bool | None = None,
+    split: Ratios | None = None,
+    hold_out: str | None = None,
+    crop: str | None = None,
+    weights: StrPath | None = None,
+    seed: int | None = None,
+    overwrite: bool = False,
+) -> Metrics:
+    """Write `model.onnx`, `metrics.json`, `split.csv`, `predictions.csv` and `report.html` to `out`."""
+    chosen = load_recipe(
+        recipe, arch=arch, epochs=epochs, fine_tune=fine_tune, split=split, seed=seed
+    )
+    check_arch(chosen.arch, weights)
+    workspace = Workspace(out, RESULTS, overwrite)
+    dataset = read_dataset(data, crop)
+    parts = split_dataset(dataset, chosen.split, chosen.seed, hold_out)
+    note(
+        f"{len(parts.train)} photos to train on, {len(parts.val)} to validate, {len(parts.test)} to test."
+    )
+    job = Job(chosen, workspace.folder / "cache", weights)
+    return run_job(job, dataset, parts, workspace, hold_out)
+
+
+def run_job(
+    job: Job, dataset: Dataset, split: Split, workspace: Workspace, hold_out: str | None = None
+) -> Metrics:
+    """Train on one split, or go on where the workspace left off, and publish a run's files."""
+    workspace.begin(job.identity() | {"data": dataset.fingerprint, "parts": split.fingerprint})
+    folder = workspace.folder
+    trainer = Trainer(job, split)
+    trainer.fit(folder / "checkpoint.pt")
+    note(f"Kept epoch {trainer.best_epoch} of {len(trainer.history)}. Exporting and testing.")
+    packaged = package(trainer, dataset, folder / "model.onnx")
+    model, known = packaged.model, split.scored
+    answers = answer(model, known)
+    several = len({sample.collection for sample in known}) > 1
+    metrics = Metrics(
+        model=model.info.name,
+        collections=dataset.collections,
+        data_fingerprint=dataset.fingerprint,
+        test=assess(answers),
+        cost=measure_cost(model, known[0]),
+        left_out={
+            "unreadable": len(dataset.unreadable),
+            "copies_across_the_split": len(split.excluded),
+        },
+        unknown_classes=Counter(
+            s.label for s in (*split.val, *split.test) if s.label not in trainer.labels
+        ),
+        by={"collection": assess_by(answers, "collection")} if several else {},
+        training=Training(
+            settings=job.recipe.model_dump() | {"hold_out": hold_out},
+            versions={"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
+            device=best_device().type,
+            photos={
+                part: Counter(s.label for s in samples) for part, samples in vars(split).items()
+            },
+            history=trainer.history,
+            best_epoch=trainer.best_epoch,
+            accuracy=packaged.training_accuracy,
+            export_difference=packaged.export_difference,
+        ),
+    )
+    model.info.card.results = {"test": metrics.test.model_dump(), "held_out": hold_out}
+    describe(model.path, model.info, model.path)
+    split.write(folder / "split.csv")
+    write_results(folder, metrics, answers, model.info, dataset)
+    workspace.publish()
+    return metrics

@@ -1,0 +1,121 @@
+"""`tune`: search a recipe's settings on the validation photos. No test photo is scored."""
+
+import math
+import shutil
+import time
+from dataclasses import dataclass, replace
+
+import optuna
+import tomli_w
+
+from riceleaf.console import note
+from riceleaf.dataset.reader import Data, read_dataset
+from riceleaf.dataset.splits import split_dataset
+from riceleaf.errors import RiceleafError, UsageError
+from riceleaf.files import StrPath, claim_folder, write_csv, write_text
+from riceleaf.training.loop import DivergedError, Job, Trainer
+from riceleaf.training.networks import PAPER_NETWORKS, check_arch
+from riceleaf.training.recipe import Recipe, load_recipe
+
+_HEADER = (
+    "# Tuned on validation photos. Train on the same data, seed, split and --hold-out, or those\n"
+    "# photos may end up among the test photos.\n"
+)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    recipe: Recipe
+    trials: int
+    first_loss: float  # on the validation photos, of the recipe that the search began with
+    best_loss: float
+
+
+def tune(
+    data: Data,
+    out: StrPath,
+    *,
+    minutes: float = 10,
+    trials: int | None = None,
+    arch: str | None = None,
+    recipe: Recipe | StrPath = "default",
+    epochs: int | None = None,
+    fine_tune: bool | None = None,
+    hold_out: str | None = None,
+    crop: str | None = None,
+    weights: StrPath | None = None,
+    seed: int | None = None,
+    overwrite: bool = False,
+) -> Tuning:
+    """Write `recipe.toml` and `trials.csv`. The search ends after `minutes` or `trials`."""
+    if not 0 < minutes < math.inf or (trials is not None and trials < 1):
+        raise UsageError("--minutes and --trials must be above zero.")
+    base = load_recipe(recipe, arch=arch, epochs=epochs, fine_tune=fine_tune, seed=seed)
+    check_arch(base.arch, weights)
+    folder = claim_folder(out, ("recipe.toml", "trials.csv"), overwrite)
+    split = split_dataset(read_dataset(data, crop), base.split, base.seed, hold_out)
+    split, deadline = replace(split, test=[]), time.monotonic() + 60 * minutes
+    cache, recipes = folder / ".tuning-cache", {}
+
+    def validation_loss(trial: optuna.Trial) -> float:
+        recipes[trial.number] = _suggest(trial, base) if trial.number else base
+        trainer = Trainer(Job(recipes[trial.number], cache, weights), split)
+
+        def watch() -> None:
+            if time.monotonic() > deadline:
+                raise optuna.TrialPruned
+
+        try:
+            trainer.fit(watch=watch)
+        except DivergedError:
+            raise optuna.TrialPruned from None
+        loss = min(epoch.val_loss for epoch in trainer.history)
+        left = max(0, deadline - time.monotonic()) / 60
+        note(f"Trial {trial.number + 1}: validation loss {loss:.4f}; {left:.1f} minutes left")
+        return loss
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=base.seed))
+    study.optimize(validation_loss, n_trials=trials, timeout=60 * minutes)
+    losses = {trial.number: trial.value for trial in study.trials if trial.value is not None}
+    if 0 not in losses:
+        raise RiceleafError(
+            f"The first trial did not finish in {minutes:g} minutes. Raise --minutes or lower "
+            "--epochs; the features computed so far are kept."
+        )
+    best = recipes[study.best_trial.number]
+    names = ("learning_rate", "backbone_learning_rate", "weight_decay", "dropout", "batch_size")
+    rows = [
+        (
+            n + 1,
+            loss,
+            *(getattr(recipes[n], name) for name in names),
+            *dict(recipes[n].augment).values(),
+        )
+        for n, loss in losses.items()
+    ]
+    write_csv(folder / "trials.csv", [("trial", "val_loss", *names, *dict(base.augment)), *rows])
+    write_text(folder / "recipe.toml", _HEADER + tomli_w.dumps(best.model_dump()))
+    shutil.rmtree(cache)
+    return Tuning(best, len(losses), losses[0], study.best_value)
+
+
+def _suggest(trial: optuna.Trial, base: Recipe) -> Recipe:
+    changes: dict[str, object] = {
+        "learning_rate": trial.suggest_float("learning_rate", 1e-4, 1e-2, log=True),
+        "weight_decay": trial.suggest_float("weight_decay", 1e-4, 0.9, log=True),
+        "dropout": trial.suggest_float("dropout", 0, 0.7),
+        "batch_size": 2 ** trial.suggest_int("batch_size_log2", 3, 6),
+    }
+    pretrained = base.arch not in PAPER_NETWORKS
+    if pretrained and base.fine_tune:
+        rate = trial.suggest_float("backbone_learning_rate", 3e-6, 1e-3, log=True)
+        changes["backbone_learning_rate"] = rate
+    if base.fine_tune or not pretrained:  # other augmentations would void the frozen features
+        changes["augment"] = base.augment.model_dump() | {
+            "rotation_degrees": trial.suggest_float("rotation_degrees", 0, 45),
+            "zoom": trial.suggest_float("zoom", 0, 0.3),
+            "brightness": trial.suggest_float("brightness", 0, 0.4),
+            "contrast": trial.suggest_float("contrast", 0, 0.4),
+        }
+    return load_recipe(base, **changes)

@@ -1,0 +1,49 @@
+"""A job's unfinished state, kept inside `--out` so that the same command takes it up again."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from riceleaf.errors import UsageError
+from riceleaf.files import StrPath, claim_folder, write_json
+
+_NAME = ".unfinished"
+
+
+class Workspace:
+    def __init__(self, out: StrPath, results: Sequence[str], overwrite: bool) -> None:
+        """`results` names the files to be written. The last appears last: it marks the end."""
+        self.folder = Path(out) / _NAME
+        self._settings = self.folder / "settings.json"
+        self._results, self._overwrite = results, overwrite
+        self.out = claim_folder(out, results, overwrite or self._settings.exists())
+
+    def begin(self, settings: dict[str, Any]) -> None:
+        """Keep the unfinished work if it is this job's own."""
+        settings = json.loads(json.dumps(settings))
+        if self._settings.exists():
+            before = json.loads(self._settings.read_bytes())
+            changed = [name for name in settings if before.get(name) != settings[name]]
+            if not changed:
+                return
+            if not any(self.folder.rglob("checkpoint.pt")):  # nothing was learned yet
+                claim_folder(self.out, self._results, self._overwrite)
+            elif not self._overwrite:
+                raise UsageError(
+                    f"{self.out} holds an unfinished run with another {' and '.join(changed)}. "
+                    "Repeat its command to resume it, or pass --overwrite."
+                )
+            shutil.rmtree(self.folder)
+        self.folder.mkdir(exist_ok=True)
+        write_json(self._settings, settings)
+
+    def publish(self) -> None:
+        """Move the results out. Old ones go first, so that two runs never mix."""
+        for name in reversed(self._results):
+            (self.out / name).unlink(missing_ok=True)
+        for name in self._results:
+            (self.folder / name).replace(self.out / name)
+        self._settings.unlink()
+        shutil.rmtree(self.folder)

@@ -1,0 +1,67 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import onnx
+import pytest
+from hypothesis import settings
+from leaves import draw_collection
+
+import riceleaf
+from riceleaf.model import INFO_KEY, Model
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+SMALL_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
+
+
+def run_cli(*args, **options):
+    command = [sys.executable, "-m", "riceleaf", *map(str, args)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
+
+
+def quick_recipe(**changes):
+    from riceleaf.training.recipe import load_recipe
+
+    quick = {"arch": "light-cnn", "size": 48, "epochs": 2, "batch_size": 8}
+    return load_recipe("default", **quick | changes)
+
+
+def with_metadata(source, target, **changes):
+    """Copy a model file, with fields of its `ModelInfo` changed."""
+    info = Model(source).info
+    changed = info.model_validate(info.model_dump() | changes)
+    proto = onnx.load(source)
+    next(e for e in proto.metadata_props if e.key == INFO_KEY).value = changed.model_dump_json()
+    onnx.save(proto, target)
+    return target
+
+
+@pytest.fixture(scope="session")
+def collection(tmp_path_factory):
+    return draw_collection(tmp_path_factory.mktemp("drawn") / "leaves", count=30)
+
+
+@pytest.fixture(scope="session")
+def run_folder(collection, tmp_path_factory):
+    """A finished run: a small pretrained backbone, frozen, on the drawn leaves."""
+    folder = tmp_path_factory.mktemp("run")
+    recipe = quick_recipe(
+        arch=SMALL_BACKBONE, size=128, epochs=15, frozen_views=200, split=(50, 30, 20)
+    )
+    riceleaf.train(collection, folder, recipe=recipe)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model_path(run_folder):
+    return run_folder / "model.onnx"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if "RICELEAF_DATA" not in os.environ:
+        pytest.skip("RICELEAF_DATA does not name the folder of real photos")
+    return Path(os.environ["RICELEAF_DATA"])
