@@ -8,11 +8,14 @@ from riceleaf.errors import RiceleafError
 if TYPE_CHECKING:
     from riceleaf.diagnosis import diagnose as diagnose
     from riceleaf.diagnosis.verdicts import Diagnosis as Diagnosis
+    from riceleaf.diseases.guide import guide as guide
     from riceleaf.evaluation import evaluate as evaluate
     from riceleaf.model import Model as Model
     from riceleaf.training.comparison import compare as compare
     from riceleaf.training.run import train as train
     from riceleaf.training.tuning import tune as tune
+    from riceleaf.web.server import serve as serve
+    from riceleaf.web.site import site as site
 
 # Each name's home, and the extra that it needs. Nothing heavy is imported until it is used.
 _PUBLIC = {
@@ -20,6 +23,9 @@ _PUBLIC = {
     "Model": ("model", None),
     "diagnose": ("diagnosis", None),
     "evaluate": ("evaluation", "data"),
+    "guide": ("diseases.guide", None),
+    "serve": ("web.server", None),
+    "site": ("web.site", None),
     "train": ("training.run", "train"),
     "compare": ("training.comparison", "train"),
     "tune": ("training.tuning", "train"),

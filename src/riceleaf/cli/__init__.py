@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from riceleaf.cli import compare, diagnose, evaluate, train, tune
+from riceleaf.cli import compare, diagnose, evaluate, guide, serve, site, train, tune
 from riceleaf.console import note
 from riceleaf.errors import RiceleafError, UsageError
 
@@ -17,6 +17,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(diagnose.diagnose)
+app.command()(guide.guide)
+app.command()(serve.serve)
+app.command()(site.site)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command(cls=compare.SeveralArchs)(compare.compare)

@@ -11,11 +11,12 @@ from rich.table import Column, Table
 from typer import Argument, Exit, Option
 
 import riceleaf
+from riceleaf.cli.guide import advice
 from riceleaf.cli.options import ModelFile
 from riceleaf.console import printable
 from riceleaf.diagnosis import diagnose_each
 from riceleaf.diagnosis.verdicts import Diagnosis
-from riceleaf.diseases.names import in_words
+from riceleaf.diseases.names import RICE, in_words
 from riceleaf.errors import UsageError
 from riceleaf.files import PHOTO_SUFFIXES, replacing, write_rows
 from riceleaf.model import ModelInfo, open_model
@@ -92,7 +93,10 @@ def _write(
         )
         write_rows(stream, chain([fields + [f"p_{label}" for label in info.labels]], rows))
     else:
-        _write_table(list(results), stream)
+        listed = list(results)
+        _write_table(listed, stream)
+        if len(listed) == 1 and info.crop == RICE:
+            stream.write(advice(listed[0]))
 
 
 def _json(value: object, indent: int | None = None) -> str:

@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import riceleaf
+from riceleaf.cli.options import ModelFile
+
+Words = Annotated[Path | None, Option(help="A translation: an edited copy of the words.json file.")]
+
+
+def serve(
+    model: ModelFile = None,
+    host: Annotated[str, Option(help="0.0.0.0 opens it to your network.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    words: Words = None,
+) -> None:
+    """Serve the web page and the HTTP API.
+
+    Example: riceleaf serve --port 8080
+    """
+    riceleaf.serve(model, host=host, port=port, words=words)

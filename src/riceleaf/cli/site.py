@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import riceleaf
+from riceleaf.cli.options import ModelFile
+from riceleaf.cli.serve import Words
+from riceleaf.console import note, printable
+
+
+def site(
+    out: Annotated[Path, Argument(help="The folder for the app's files.")],
+    model: ModelFile = None,
+    words: Words = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the app that is already in OUT.")
+    ] = False,
+) -> None:
+    """Write an installable web app that works with no signal. Needs Node.js.
+
+    Example: riceleaf site public/
+    """
+    folder = riceleaf.site(out, model, words=words, overwrite=overwrite)
+    print(printable(str(folder)))
+    note("Copy this folder to any static host. Phones need HTTPS to install it and use it offline.")

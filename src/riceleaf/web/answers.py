@@ -1,0 +1,84 @@
+"""A diagnosis over HTTP: the usual record, and the extras that were asked for."""
+
+import base64
+import io
+from typing import Any
+
+from fastapi import HTTPException
+from PIL import Image
+from pydantic import BaseModel, ConfigDict, Field
+
+from riceleaf.diagnosis.examine import examine
+from riceleaf.diagnosis.verdicts import Cause, Diagnosis, judge_together
+from riceleaf.model import Model, ModelInfo
+from riceleaf.web.uploads import Upload
+
+_PREVIEW_SIDE = 1280
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    together: bool = Field(
+        default=False, description="One diagnosis for all the leaves. Unreadable photos follow it."
+    )
+    heatmap: bool = Field(default=False, description="Add `heatmap` to each photo's record.")
+    preview: bool = Field(default=False, description="Add `preview` to each photo's record.")
+    cause: bool = Field(default=False, description="Add `cause` to each record.")
+
+
+class Answer(Diagnosis):
+    """One diagnosis. The keys that are not required appear only on request."""
+
+    cause: Cause | None = Field(  # type: ignore[assignment]
+        default=None, description="A fixed key for `reason`, to translate it by."
+    )
+    heatmap: list[list[float]] | None = Field(
+        default=None,
+        description="Rows of values in 0–1, stretched over the whole upright photo. "
+        "Null if the photo is unreadable or the network makes none.",
+    )
+    preview: str | None = Field(
+        default=None,
+        description="The photo, upright, reduced and without metadata, as a JPEG data URL. "
+        "Null if it is unreadable.",
+    )
+    leaves: list["Answer"] | None = Field(
+        default=None,
+        description="Each photo's own record, when `together` comes with `heatmap` or `preview`.",
+    )
+
+
+def answer_photo(upload: Upload, model: Model, options: Options, max_pixels: int) -> Answer:
+    seen = examine(upload.content, model, upload.name, max_pixels)
+    if not seen.photo and f"{max_pixels / 1e6:g} megapixels" in seen.diagnosis.reason:
+        raise HTTPException(413, seen.diagnosis.reason)
+    extras: dict[str, Any] = {}
+    if options.heatmap:
+        grid = seen.reading.heatmap if seen.reading else None
+        extras["heatmap"] = None if grid is None else grid.astype(float).round(3).tolist()
+    if options.preview:
+        extras["preview"] = _data_url(seen.photo.image) if seen.photo else None
+    return _answer(seen.diagnosis, options, extras)
+
+
+def answer_together(leaves: list[Answer], info: ModelInfo, options: Options) -> list[Answer]:
+    """As `riceleaf.diagnose(together=True)` does."""
+    read = [leaf for leaf in leaves if leaf.probabilities]
+    if not read:
+        return leaves
+    joint = judge_together(", ".join(leaf.path for leaf in read if leaf.path) or None, read, info)
+    extras = {"leaves": read} if options.heatmap or options.preview else {}
+    return [_answer(joint, options, extras), *(leaf for leaf in leaves if not leaf.probabilities)]
+
+
+def _answer(diagnosis: Diagnosis, options: Options, extras: dict[str, Any]) -> Answer:
+    keys = [key for key in Diagnosis.model_fields if options.cause or key != "cause"]
+    return Answer(**{key: getattr(diagnosis, key) for key in keys}, **extras)
+
+
+def _data_url(image: Image.Image) -> str:
+    image.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE))
+    stream = io.BytesIO()
+    image.save(stream, "JPEG", quality=90)
+    return "data:image/jpeg;base64," + base64.b64encode(stream.getvalue()).decode()

@@ -1,0 +1,136 @@
+"""The HTTP API, with the page beside it."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+from typing import Annotated, Any, Literal
+
+from fastapi import FastAPI, HTTPException, Query, Request, Response
+from pydantic import BaseModel
+
+from riceleaf.diseases.guide import Entry, Guide, guide
+from riceleaf.errors import UsageError
+from riceleaf.files import StrPath
+from riceleaf.model import Model, ModelInfo, open_model
+from riceleaf.parallel import THREADS
+from riceleaf.web.answers import Answer, Options, answer_photo, answer_together
+from riceleaf.web.assets import media_type, page_files
+from riceleaf.web.limits import LIMITS, MB, Limits
+from riceleaf.web.refusals import Refusal, explain_refusals
+from riceleaf.web.uploads import FIELD, read_uploads
+
+_PAGE_HEADERS = {
+    "Cache-Control": "no-cache",
+    "Content-Security-Policy": "frame-ancestors 'none'",  # index.html holds the rest
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+    model: str
+    queued: int
+    limits: Limits
+
+
+def create_app(
+    model: Model | StrPath | None = None, words: StrPath | None = None, limits: Limits = LIMITS
+) -> FastAPI:
+    """The ASGI application, for `serve` or to mount in your own."""
+    opened = open_model(model)
+    app = FastAPI(
+        title="riceleaf",
+        version=version("riceleaf"),
+        description="Tells which disease a rice leaf has from a photo. Stores no photo.",
+        docs_url=None,  # both viewers load their scripts from another origin
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    explain_refusals(app)
+    workers = ThreadPoolExecutor(min(THREADS, 4), "diagnose")
+    queued = 0
+
+    @app.post(
+        "/v1/diagnose",
+        response_model_exclude_unset=True,
+        responses=_refusals(limits),
+        openapi_extra={"requestBody": _request_body(limits)},
+    )
+    async def diagnose(request: Request, options: Annotated[Options, Query()]) -> list[Answer]:
+        """One record for each photo, in order. A broken photo is `unreadable`; the rest go on."""
+        nonlocal queued
+        if queued >= limits.queue:
+            busy = f"The server is busy with {limits.queue} requests, its limit. Try again shortly."
+            raise HTTPException(503, busy, {"Retry-After": "1"})
+        queued += 1
+        try:
+            leaves = [
+                await asyncio.wrap_future(
+                    workers.submit(answer_photo, upload, opened, options, limits.photo_pixels)
+                )
+                async for upload in read_uploads(request, limits)
+            ]
+        finally:
+            queued -= 1
+        return answer_together(leaves, opened.info, options) if options.together else leaves
+
+    @app.get("/v1/model")
+    async def model_card() -> ModelInfo:
+        """The model's labels and thresholds, what it learned from and how it scored."""
+        return opened.info
+
+    @app.get("/v1/guide")
+    async def whole_guide() -> Guide:
+        """The field guide. It applies only where the model's `crop` is `rice`."""
+        return guide()
+
+    @app.get(
+        "/v1/guide/{disease}",
+        responses={404: {"model": Refusal, "description": "The guide has no such entry."}},
+    )
+    async def guide_entry(disease: str) -> Entry:
+        try:
+            return guide(disease)
+        except UsageError as error:
+            raise HTTPException(404, str(error)) from error
+
+    @app.get("/v1/health")
+    @app.get("/health", include_in_schema=False)
+    async def health() -> Health:
+        """Answers even when the queue is full."""
+        return Health(status="ok", model=opened.info.name, queued=queued, limits=limits)
+
+    files = page_files(opened.info, words, {"engine": "server", "limits": limits.model_dump()})
+
+    async def page(request: Request) -> Response:
+        name = request.url.path.removeprefix(request.scope["root_path"])[1:] or "index.html"
+        return Response(files[name], media_type=media_type(name), headers=_PAGE_HEADERS)
+
+    for name in ("", *files):
+        app.add_route(f"/{name}", page, include_in_schema=False)
+    return app
+
+
+def _request_body(limits: Limits) -> dict[str, Any]:
+    photo = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
+    photos = {"type": "array", "items": photo, "minItems": 1, "maxItems": limits.photos}
+    form = {
+        "type": "object",
+        "properties": {FIELD: photos},
+        "required": [FIELD],
+        "additionalProperties": False,
+    }
+    return {"required": True, "content": {"multipart/form-data": {"schema": form}}}
+
+
+def _refusals(limits: Limits) -> dict[int | str, dict[str, Any]]:
+    reasons = {
+        400: "The body is cut off or malformed.",
+        408: f"A photo took more than {limits.photo_seconds:g} seconds to arrive.",
+        413: f"More than {limits.photos} photos or {limits.request_bytes / MB:g} MB, or a photo "
+        f"over {limits.photo_bytes / MB:g} MB or {limits.photo_pixels / 1e6:g} megapixels.",
+        415: "The body is not multipart/form-data.",
+        422: "No photo, an unknown field or a wrong option.",
+        503: "The queue is full. Try again after `Retry-After` seconds.",
+    }
+    return {status: {"model": Refusal, "description": text} for status, text in reasons.items()}

@@ -1,0 +1,83 @@
+"""The page's files, made ready for one model and one language."""
+
+import html
+import json
+from pathlib import Path, PurePosixPath
+from string import Template
+from typing import Any
+
+from riceleaf.diagnosis import quality
+from riceleaf.diagnosis.verdicts import MAX_CANDIDATES
+from riceleaf.diseases.guide import entry_key
+from riceleaf.diseases.names import RICE, is_healthy
+from riceleaf.files import FORMULA_STARTS, StrPath
+from riceleaf.model import ModelInfo
+from riceleaf.photos import MAX_PIXELS
+from riceleaf.web.words import catalogue
+
+PAGE = Path(__file__).parent / "page"
+
+# Stated here because `mimetypes` asks the system, and Windows may call JavaScript plain text.
+_MEDIA_TYPES = {
+    ".css": "text/css",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".png": "image/png",
+    ".svg": "image/svg+xml",
+}
+
+# The browser's ports of quality.py and verdicts.py take their numbers from here.
+RULES = {
+    "min_side_pixels": quality.MIN_SIDE_PIXELS,
+    "dark_level": quality.DARK_LEVEL,
+    "contrast_level": quality.CONTRAST_LEVEL,
+    "colour_level": quality.COLOUR_LEVEL,
+    "min_share": quality.MIN_SHARE,
+    "max_candidates": MAX_CANDIDATES,
+    "max_pixels": MAX_PIXELS,
+    "formula_starts": FORMULA_STARTS,
+}
+
+
+def page_files(
+    info: ModelInfo, translation: StrPath | None, engine: dict[str, Any], head: str = ""
+) -> dict[str, bytes]:
+    """Each file by its path. `engine` tells the page where the model runs."""
+    files = {
+        path.relative_to(PAGE).as_posix(): path.read_bytes()
+        for path in sorted(PAGE.rglob("*"))
+        if path.suffix in _MEDIA_TYPES
+    }
+    words = catalogue(info, translation)
+    texts = {**words["page"], "language": words["language"], "direction": words["direction"]}
+    index = Template(files["index.html"].decode()).substitute(
+        {key: html.escape(text) for key, text in texts.items()},
+        pictures=files.pop("pictures.svg").decode(),
+        head=head,
+    )
+    settings = {**engine, "rules": RULES, "model": describe(info), "caveats": info.card.limits}
+    return files | {
+        "index.html": index.encode(),
+        "settings.json": as_json(settings),
+        "words.json": as_json(words),
+    }
+
+
+def describe(info: ModelInfo) -> dict[str, Any]:
+    """All that the page needs of a model to judge and explain. The history keeps a copy."""
+    rice = info.crop == RICE
+    return {
+        **info.model_dump(include={"name", "labels", "resize", "thresholds"}),
+        "rice": rice,
+        "healthy": [label for label in info.labels if is_healthy(label)],
+        "entries": {label: key for label in info.labels if rice and (key := entry_key(label))},
+    }
+
+
+def media_type(name: str) -> str:
+    return _MEDIA_TYPES.get(PurePosixPath(name).suffix, "application/octet-stream")
+
+
+def as_json(value: object) -> bytes:
+    return (json.dumps(value, ensure_ascii=False, indent=1) + "\n").encode()

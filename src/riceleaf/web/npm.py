@@ -1,0 +1,60 @@
+"""Files out of a pinned npm package. Nothing is installed, and none of its scripts run."""
+
+import base64
+import hashlib
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from riceleaf.errors import RiceleafError
+
+_PATIENCE_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Package:
+    spec: str  # name@version
+    integrity: str  # what `npm view SPEC dist.integrity` prints
+
+
+def fetch(package: Package, paths: Collection[str]) -> dict[str, bytes]:
+    """npm keeps what it has fetched, so only the first call needs the network."""
+    npm = shutil.which("npm")
+    if npm is None:
+        raise RiceleafError(
+            f"Node.js is missing: its `npm` command is needed to fetch {package.spec}. "
+            "Install Node.js from https://nodejs.org and try again."
+        )
+    command = [
+        npm,
+        "pack",
+        package.spec,
+        "--prefer-offline",
+        "--ignore-scripts",
+        "--loglevel=error",
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            subprocess.run(
+                command, cwd=folder, capture_output=True, check=True, timeout=_PATIENCE_SECONDS
+            )
+        except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+            said = (error.stderr or b"").decode(errors="replace").strip()
+            raise RiceleafError(
+                f"npm could not fetch {package.spec}. Is the network up?\n{said}"
+            ) from error
+        [archive] = Path(folder).glob("*.tgz")
+        digest = base64.b64encode(hashlib.sha512(archive.read_bytes()).digest()).decode()
+        if f"sha512-{digest}" != package.integrity:
+            raise RiceleafError(f"The {package.spec} that npm fetched has the wrong checksum.")
+        with tarfile.open(archive) as tar:
+            return {
+                path: file.read()
+                for member in tar
+                if (path := member.name.removeprefix("package/")) in paths
+                and (file := tar.extractfile(member))
+            }

@@ -1,0 +1,52 @@
+// Elements are built, never parsed from strings, so that users' text stays text.
+
+/** `h("a", { href, onclick }, "text", child)`. Lists are flattened and empty values left out. */
+export function h(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+  }
+  return put(element, children);
+}
+
+export function put(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+/** A drawing from pictures.svg. The words beside it always say the same. */
+export function picture(kind, name) {
+  const [svg, use] = ["svg", "use"].map((tag) =>
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+  );
+  svg.setAttribute("class", kind);
+  svg.setAttribute("aria-hidden", "true");
+  use.setAttribute("href", `#${kind}-${name}`);
+  return put(svg, use);
+}
+
+export const icon = (name) => picture("icon", name);
+export const list = (items, tag = "ul") => h(tag, {}, items.map((item) => h("li", {}, item)));
+export const section = (title, ...body) => h("section", {}, h("h2", {}, title), body);
+export const button = (label, onclick, kind = "") => h("button", { class: kind, onclick }, label);
+export const columns = (...sides) =>
+  h("div", { class: "columns" }, sides.map((side) => h("div", { class: "stack" }, side)));
+export const field = (label, control) =>
+  h("div", { class: "field" }, h("label", { for: control.id }, label), control);
+export const tick = (label, attributes) =>
+  h("label", { class: "tick" }, h("input", { type: "checkbox", ...attributes }), label);
+
+/** Draw the current view again, keeping the focus and the scroll position. */
+export const refresh = () => dispatchEvent(new Event("refresh"));
+
+export function go(hash) {
+  if (location.hash === hash) dispatchEvent(new Event("hashchange"));
+  else location.hash = hash;
+}
+
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

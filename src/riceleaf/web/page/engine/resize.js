@@ -1,0 +1,58 @@
+// The resize rule of docs/model-format.md. A canvas scales in its own way in each browser,
+// enough to change answers, so here it only hands over full-size pixels.
+
+const STRIP_PIXELS = 1_000_000; // phones refuse a canvas as large as their own photos
+
+/** The whole bitmap, stretched to `size` × `size` RGB bytes. */
+export function resize(bitmap, size) {
+  const { width, height } = bitmap;
+  const across = taps(width, size);
+  const narrow = new Uint8Array(height * size * 3);
+  const strip = Math.min(height, Math.ceil(STRIP_PIXELS / width));
+  const pen = new OffscreenCanvas(width, strip).getContext("2d", { willReadFrequently: true });
+  pen.fillStyle = "white";
+  for (let top = 0; top < height; top += strip) {
+    pen.fillRect(0, 0, width, strip);
+    pen.drawImage(bitmap, 0, -top);
+    const { data } = pen.getImageData(0, 0, width, strip);
+    for (let y = 0; y < strip && top + y < height; y++) {
+      filter(across, data, y * width * 4, 4, narrow, (top + y) * size * 3, 3);
+    }
+  }
+  const down = taps(height, size);
+  const square = new Uint8Array(size * size * 3);
+  for (let x = 0; x < size; x++) filter(down, narrow, x * 3, size * 3, square, x * 3, size * 3);
+  return square;
+}
+
+/** For each output pixel, its first source pixel and a triangle of weights from there. */
+function taps(length, size) {
+  const scale = length / size;
+  const radius = Math.max(scale, 1);
+  return Array.from({ length: size }, (_, i) => {
+    const centre = (i + 0.5) * scale;
+    const first = Math.max(0, Math.round(centre - radius));
+    const end = Math.min(length, Math.round(centre + radius));
+    const weights = Float64Array.from({ length: end - first }, (_, k) =>
+      Math.max(0, 1 - Math.abs(first + k + 0.5 - centre) / radius),
+    );
+    const sum = weights.reduce((a, b) => a + b);
+    return { first, weights: weights.map((weight) => weight / sum) };
+  });
+}
+
+/** Filter one row or column. The steps are the bytes from one of its pixels to the next. */
+function filter(line, source, from, sourceStep, target, to, targetStep) {
+  for (const { first, weights } of line) {
+    let red = 0.5, green = 0.5, blue = 0.5; // halves round up
+    for (let k = 0, at = from + first * sourceStep; k < weights.length; k++, at += sourceStep) {
+      red += weights[k] * source[at];
+      green += weights[k] * source[at + 1];
+      blue += weights[k] * source[at + 2];
+    }
+    target[to] = red | 0;
+    target[to + 1] = green | 0;
+    target[to + 2] = blue | 0;
+    to += targetStep;
+  }
+}

@@ -1,0 +1,41 @@
+// Runs the model off the main thread, so that the page stays responsive on a slow phone.
+
+import * as ort from "../runtime/ort.js";
+import { findFlaw } from "./quality.js";
+import { resize } from "./resize.js";
+import { judge } from "./verdicts.js";
+
+let session, model, rules;
+let queue = Promise.resolve(); // a session takes one run at a time
+
+onmessage = ({ data, ports: [reply] }) => {
+  queue = queue
+    .then(() => (data.start ? start(data.start) : examine(data.bitmap)))
+    .catch((error) => ({ error: String(error) }))
+    .then((answer) => reply.postMessage(answer));
+};
+
+async function start({ network, runtime, settings }) {
+  ({ model, rules } = settings);
+  // More threads would need headers that plain static hosts do not send.
+  Object.assign(ort.env.wasm, { wasmBinary: runtime, numThreads: 1 });
+  session = await ort.InferenceSession.create(network, { logSeverityLevel: 3 });
+  return {};
+}
+
+async function examine(bitmap) {
+  const { size } = model.resize;
+  const pixels = resize(bitmap, size);
+  const flaw = findFlaw(bitmap, pixels, rules);
+  bitmap.close();
+  const { probabilities, familiarity, heatmap } = await session.run({
+    pixels: new ort.Tensor("uint8", pixels, [1, size, size, 3]),
+  });
+  return {
+    diagnosis: judge([...probabilities.data], familiarity.data[0], flaw, model, rules),
+    heatmap: heatmap ? rows(heatmap) : null,
+  };
+}
+
+const rows = ({ data, dims: [, count, width] }) =>
+  Array.from({ length: count }, (_, row) => [...data.subarray(row * width, (row + 1) * width)]);

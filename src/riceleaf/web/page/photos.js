@@ -1,0 +1,54 @@
+// Files to upright sRGB pictures, and the smaller copies that the history keeps.
+
+import { settings } from "./settings.js";
+import { Unreadable } from "./words.js";
+
+const KEPT_PIXELS = 1_200_000; // ample for any model, at a few hundred kB a photo
+const THUMBNAIL_PIXELS = 24_000;
+
+/** The caller closes the bitmap. */
+export async function openPhoto(file) {
+  if (!file.size) throw new Unreadable("unreadable_empty");
+  const { max_pixels } = settings.rules;
+  if ((await countPixels(file)) > max_pixels) {
+    throw new Unreadable("unreadable_pixels", { limit: max_pixels / 1e6 });
+  }
+  try {
+    return await createImageBitmap(file); // applies the EXIF orientation
+  } catch {
+    throw new Unreadable("unreadable_format");
+  }
+}
+
+/** An <img> learns the size from the header alone, before memory is spent on the pixels. */
+function countPixels(file) {
+  const image = new Image();
+  return new Promise((resolve) => {
+    image.onload = image.onerror = () => resolve(image.naturalWidth * image.naturalHeight);
+    image.src = URL.createObjectURL(file);
+  }).finally(() => URL.revokeObjectURL(image.src));
+}
+
+/** A fresh JPEG. Only pixels pass through a canvas, so the EXIF and its location stay behind. */
+export function keptCopy(bitmap) {
+  return new Promise((resolve) => shrink(bitmap, KEPT_PIXELS).toBlob(resolve, "image/jpeg", 0.9));
+}
+
+export async function thumbnail(photo) {
+  const bitmap = await createImageBitmap(photo);
+  const url = shrink(bitmap, THUMBNAIL_PIXELS).toDataURL("image/jpeg", 0.7);
+  bitmap.close();
+  return url;
+}
+
+/** A canvas of at most `pixels`, with anything transparent laid on white. */
+export function shrink(bitmap, pixels) {
+  const scale = Math.min(1, Math.sqrt(pixels / (bitmap.width * bitmap.height)));
+  const [width, height] = [bitmap.width, bitmap.height].map((side) => Math.ceil(side * scale));
+  const canvas = Object.assign(document.createElement("canvas"), { width, height });
+  const pen = canvas.getContext("2d", { willReadFrequently: true });
+  Object.assign(pen, { fillStyle: "white", imageSmoothingQuality: "high" });
+  pen.fillRect(0, 0, width, height);
+  pen.drawImage(bitmap, 0, 0, width, height);
+  return canvas;
+}

@@ -1,0 +1,63 @@
+// The field guide, and what this model does and does not know.
+
+import { columns, h, icon, list, picture, section } from "../dom.js";
+import { settings } from "../settings.js";
+import { capital, guide, nameOf, own, say } from "../words.js";
+import { fieldCheck } from "./advice.js";
+import { missingView } from "./missing.js";
+
+const { model, caveats } = settings;
+const notice = () => h("p", { class: "warning notice" }, guide.notice);
+const clinic = () => section(say("clinic_title"), list(guide.clinic));
+
+export function guideView() {
+  const classes = model.labels.map((label) => nameOf(label, model)).join(", ");
+  const about = [
+    h("p", {}, say("model_knows", { name: model.name, classes })),
+    caveats.length && h("div", { lang: "en" }, list(caveats)),
+  ];
+  if (!model.rice) {
+    const title = h("h1", {}, say("guide_title_other_crop"));
+    return h("div", { class: "stack" }, title, about, h("p", {}, say("next_other_crop")));
+  }
+  const tile = ([key, { name }]) =>
+    h("li", {}, h("a", { href: `#/guide/${key}` }, picture("sketch", key), capital(name)));
+  return h(
+    "div",
+    { class: "stack" },
+    h("h1", {}, say("guide_title")),
+    h("ul", { class: "tiles" }, Object.entries(guide.entries).map(tile)),
+    h("p", { class: "small" }, say("sketch_hint")),
+    notice(),
+    columns([section(say("unknown_title"), list(guide.unknown)), clinic()], section(say("model_title"), about)),
+  );
+}
+
+export function entryView(key) {
+  const entry = own(guide.entries, key);
+  if (!entry) return missingView();
+  const lookAlikes = Object.values(entry.look_alikes).map((other) => fieldCheck(entry, other));
+  const source = (text) => (/^https?:\/\//.test(text) ? h("a", { href: text }, new URL(text).host) : text);
+  return h(
+    "div",
+    { class: "stack" },
+    h("a", { class: "back", href: "#/guide" }, icon("back"), say("guide_title")),
+    h("h1", {}, capital(entry.name)),
+    columns(
+      [
+        picture("sketch", key),
+        h("p", {}, entry.cause),
+        !Object.values(model.entries).includes(key) && h("p", {}, h("strong", {}, say("not_in_model"))),
+        section(say("signs"), list(entry.signs)),
+        entry.favoured_by && section(say("favoured_by"), h("p", {}, entry.favoured_by)),
+        lookAlikes.length && section(say("look_alikes"), lookAlikes),
+      ],
+      [
+        section(say("actions_title"), list(entry.actions)),
+        clinic(),
+        notice(),
+        entry.sources.length && h("details", {}, h("summary", {}, say("sources")), list(entry.sources.map(source))),
+      ],
+    ),
+  );
+}
