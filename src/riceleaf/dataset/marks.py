@@ -20,7 +20,7 @@ MARK_BYTES = 32
 _SIDE = 64
 _FREQUENCIES = 16
 _ZERO = 0.01  # above rounding error, so that a blank photo has the same mark on every machine
-_MAX_DIFFERING_BITS = 40
+_MAX_DIFFERING_BITS = 16  # different leaves in one pose on white paper begin to match at 20
 _BLOCK = 1024  # marks compared at once
 
 

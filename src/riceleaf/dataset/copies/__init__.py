@@ -10,7 +10,7 @@ from pathlib import Path
 
 import cv2
 from scipy.cluster.hierarchy import DisjointSet
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from riceleaf.console import track
 from riceleaf.dataset.copies.candidates import find_candidates

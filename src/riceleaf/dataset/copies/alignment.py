@@ -39,7 +39,7 @@ def align(first: View, second: View) -> Alignment | None:
     move, matches = rigid * [1, hand, 1], int(kept.sum())
     free, kept = cv2.estimateAffine2D(source, target, ransacReprojThreshold=_SLACK, maxIters=100)
     if free is not None and kept.sum() > matches + 1 and is_plausible(free):
-        move, matches = free, int(kept.sum())
+        move, matches = np.asarray(free), int(kept.sum())
     if matches < _FEWEST or not is_plausible(move):
         return None
     return Alignment(move.astype(np.float32), matches)

@@ -30,7 +30,7 @@ def find_candidates(views: Sequence[View], asking: Sequence[int]) -> list[tuple[
         near, squares = forest.knnSearch(shortened[start:end], _NEIGHBOURS, params={"checks": 32})
         # A neighbour counts as far as it stands out from the last one.
         weights = (1 - np.sqrt(squares / (squares[:, -1:] + 1))) ** 2
-        others, ballots = np.unique(owners[near].ravel(), return_inverse=True)
+        others, ballots = np.unique(owners[np.ravel(near).astype(int)], return_inverse=True)
         votes = np.bincount(ballots, weights.ravel())
         best = [i for i in np.argsort(-votes, kind="stable") if others[i] != at][:_CANDIDATES]
         return {(min(at, int(others[i])), max(at, int(others[i]))): votes[i] for i in best}

@@ -14,10 +14,11 @@ _MATCHES = (4, 10, 25)
 _CORRELATION_NEEDED = (0.75, 0.55, 0.35)
 _WORTH_REFINING = 0.1
 _LEAST_OVERLAP = 0.08  # of a view
-_GROUND_WEIGHT = 0.02  # enough to decide where there is no green
+_GROUND_WEIGHT = 0.003  # enough to decide where there is no green
 
 
-def same_scene(first: View, second: View) -> bool:
+def same_scene(first: View, second: View, at_least: float = 0) -> bool:
+    """Copies and bursts pass. A high correlation as `at_least` leaves only the copies."""
     alignment = align(first, second)
     if alignment is None:
         return False
@@ -25,7 +26,7 @@ def same_scene(first: View, second: View) -> bool:
     if abs(np.linalg.det(move[:, :2])) < 1:  # compare at the coarser of the two scales
         first, second = second, first
         move = np.asarray(cv2.invertAffineTransform(move), np.float32)
-    needed = float(np.interp(alignment.matches, _MATCHES, _CORRELATION_NEEDED))
+    needed = max(at_least, float(np.interp(alignment.matches, _MATCHES, _CORRELATION_NEEDED)))
     correlation = _correlation(first, second, move)
     if _WORTH_REFINING < correlation < needed:
         correlation = _correlation(first, second, _refined(first, second, move))
@@ -49,7 +50,7 @@ def _correlation(first: View, second: View, move: Plane) -> float:
     if overlap.mean() < _LEAST_OVERLAP:
         return 0
     plant = np.maximum(_plant(first), moved(_plant(second), cv2.BORDER_REPLICATE))
-    weights = overlap * (plant + _GROUND_WEIGHT)
+    weights = overlap * (plant**3 + _GROUND_WEIGHT)  # cubed to drop the rim, half ground
 
     x1, y1 = _slopes(first.grey.astype(np.float32))
     x2, y2 = _slopes(moved(second.grey.astype(np.float32), cv2.BORDER_REPLICATE))
@@ -73,7 +74,7 @@ def _refined(first: View, second: View, move: Plane) -> Plane:
 
 
 def _plant(view: View) -> Plane:
-    return np.asarray(cv2.resize(view.plant, view.grey.shape[::-1]), np.float32) / 255
+    return np.asarray(cv2.resize(view.plant / np.float32(255), view.grey.shape[::-1]))
 
 
 def _slopes(plane: Plane) -> tuple[Plane, Plane]:
@@ -84,7 +85,7 @@ def _slopes(plane: Plane) -> tuple[Plane, Plane]:
 
 def _levelled(plane: Plane, noise: float) -> Plane:
     """Give each neighbourhood the same say, unless its variance is as low as `noise`."""
-    return plane / np.sqrt(_blur(plane**2) + noise)
+    return np.asarray(plane / np.sqrt(_blur(plane**2) + noise))
 
 
 def _blur(plane: Plane, sigma: float = 4) -> Plane:
