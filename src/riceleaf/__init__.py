@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from riceleaf.errors import RiceleafError
 
 if TYPE_CHECKING:
+    from riceleaf.auditing import audit as audit
     from riceleaf.diagnosis import diagnose as diagnose
     from riceleaf.diagnosis.verdicts import Diagnosis as Diagnosis
     from riceleaf.diseases.guide import guide as guide
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _PUBLIC = {
     "Diagnosis": ("diagnosis.verdicts", None),
     "Model": ("model", None),
+    "audit": ("auditing", "data"),
     "diagnose": ("diagnosis", None),
     "evaluate": ("evaluation", "data"),
     "guide": ("diseases.guide", None),

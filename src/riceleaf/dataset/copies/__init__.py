@@ -24,8 +24,11 @@ _BATCH = 64  # pairs compared at once
 _CROWD = 4  # photos
 
 
-def group_copies(paths: Sequence[Path]) -> list[int]:
-    """A group number for each photo, counted from 0 in order of first appearance."""
+def group_copies(paths: Sequence[Path], *, bursts: bool = True) -> list[int]:
+    """A group number for each photo, counted from 0 in order of first appearance.
+
+    Without `bursts`, only photos that agree all over join, and some hard copies stay apart.
+    """
     if not paths:
         return []
     photos = range(len(paths))
@@ -35,12 +38,12 @@ def group_copies(paths: Sequence[Path]) -> list[int]:
         thumbnails, views = zip(*described, strict=True)
         for first, twin in find_twins(thumbnails):
             groups.merge(first, twin)
-        _join_scenes(groups, dict(enumerate(views)), photos)
+        _join_scenes(groups, dict(enumerate(views)), photos, bursts)
         # In a crowd of close copies, all candidates come from within. So each asks once more,
         # with only two photos of every group present.
         few = sorted(photo for group in groups.subsets() for photo in sorted(group)[:2])
         crowded = {photo for photo in few if groups.subset_size(photo) >= _CROWD}
-        _join_scenes(groups, {photo: views[photo] for photo in few}, crowded)
+        _join_scenes(groups, {photo: views[photo] for photo in few}, crowded, bursts)
     numbers: dict[int, int] = {}
     return [numbers.setdefault(groups[photo], len(numbers)) for photo in photos]
 
@@ -51,7 +54,7 @@ def _describe(path: Path) -> tuple[Pixels, list[View]]:
 
 
 def _join_scenes(
-    groups: DisjointSet, present: Mapping[int, list[View]], asking: Collection[int]
+    groups: DisjointSet, present: Mapping[int, list[View]], asking: Collection[int], bursts: bool
 ) -> None:
     """Join each asking photo to those present that show its scene."""
     views = [view for photo in present for view in present[photo] if len(view.points)]
@@ -61,7 +64,7 @@ def _join_scenes(
     for start in track(range(0, len(pairs), _BATCH), "Comparing photos"):
         batch = pairs[start : start + _BATCH]
         apart = [(a, b) for a, b in batch if not groups.connected(photos[a], photos[b])]
-        verdicts = map_ahead(lambda pair: same_scene(views[pair[0]], views[pair[1]]), apart)
+        verdicts = map_ahead(lambda pair: same_scene(views[pair[0]], views[pair[1]], bursts), apart)
         for (a, b), same in zip(apart, verdicts, strict=True):
             if same:
                 groups.merge(photos[a], photos[b])

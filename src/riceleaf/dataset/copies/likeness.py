@@ -12,13 +12,13 @@ Plane = NDArray[np.float32]
 # The more keypoints match, the less the detail must: bursts and smeared copies differ in parts.
 _MATCHES = (4, 10, 25)
 _CORRELATION_NEEDED = (0.75, 0.55, 0.35)
+_COPY = 0.8  # more than two leaves reach by being held over one patch of field
 _WORTH_REFINING = 0.1
 _LEAST_OVERLAP = 0.08  # of a view
 _GROUND_WEIGHT = 0.003  # enough to decide where there is no green
 
 
-def same_scene(first: View, second: View, at_least: float = 0) -> bool:
-    """Copies and bursts pass. A high correlation as `at_least` leaves only the copies."""
+def same_scene(first: View, second: View, bursts: bool) -> bool:
     alignment = align(first, second)
     if alignment is None:
         return False
@@ -26,7 +26,7 @@ def same_scene(first: View, second: View, at_least: float = 0) -> bool:
     if abs(np.linalg.det(move[:, :2])) < 1:  # compare at the coarser of the two scales
         first, second = second, first
         move = np.asarray(cv2.invertAffineTransform(move), np.float32)
-    needed = max(at_least, float(np.interp(alignment.matches, _MATCHES, _CORRELATION_NEEDED)))
+    needed = float(np.interp(alignment.matches, _MATCHES, _CORRELATION_NEEDED)) if bursts else _COPY
     correlation = _correlation(first, second, move)
     if _WORTH_REFINING < correlation < needed:
         correlation = _correlation(first, second, _refined(first, second, move))

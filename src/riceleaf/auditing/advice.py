@@ -1,0 +1,76 @@
+"""An audit in a few plain sentences: what is wrong and what to do, the gravest first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from riceleaf.diseases.names import in_words
+
+if TYPE_CHECKING:
+    from riceleaf.auditing.findings import Audit
+
+ENOUGH = 30  # distinct photos in a class
+
+
+def advise(found: Audit) -> list[str]:
+    files = len(found.dataset.samples)
+    opening = f"{count(found.distinct, 'distinct photo')} in {count(files, 'readable file')}."
+    sentences = [*_on_scores(found), *_on_classes(found), *_on_files(found)]
+    return [opening, *(sentences or ["The audit found nothing to fix."])]
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _on_scores(found: Audit) -> Iterator[str]:
+    if found.leaked:
+        yield (
+            f"Do not report scores on the given split: it leaks, with copies of "
+            f"{count(len(found.leaked), 'test or validation file')} on its other side. "
+            "riceleaf train leaves those out."
+        )
+    if found.copies:
+        repeats = len(found.dataset.samples) - found.distinct
+        yield (
+            f"Split by group, never by file: copies and bursts make up {count(repeats, 'file')}. "
+            "riceleaf does so itself; for other tools, use groups.csv."
+        )
+    if serious := [shortcut for shortcut in found.shortcuts if shortcut.serious]:
+        scores = " or ".join(
+            f"the {s.clue} ({s.scores.balanced_accuracy.value:.0%})" for s in serious
+        )
+        yield (
+            f"Photograph every class in the same settings, and test on another collector's "
+            f"photos: the class can be guessed from nothing but {scores}, where chance is "
+            f"{serious[0].chance:.0%}."
+        )
+    if found.across_collections:
+        yield (
+            "Do not take the collections for independent tests of each other: they share "
+            f"{count(len(found.across_collections), 'photo')}."
+        )
+
+
+def _on_classes(found: Audit) -> Iterator[str]:
+    classes = found.classes
+    if len(classes) < 2:
+        yield "Add a second class: a model needs at least two."
+    if few := [f"{in_words(name)} ({len(g)})" for name, g in classes.items() if len(g) < ENOUGH]:
+        yield f"Add photos to {', '.join(few)}: a class needs about {ENOUGH} distinct ones."
+    if found.conflicts:
+        yield f"Choose one label for {count(len(found.conflicts), 'photo')} filed under two."
+    doubts = []
+    if found.mixed_scenes:
+        doubts.append(f"{count(len(found.mixed_scenes), 'scene')} filed under two")
+    if suspects := {suspect.sample.group for suspect in found.suspects}:
+        doubts.append(f"{count(len(suspects), 'photo')} with the look of another class")
+    if doubts:
+        yield f"Check the labels of {' and '.join(doubts)}."
+
+
+def _on_files(found: Audit) -> Iterator[str]:
+    flawed = {"unreadable": found.dataset.unreadable, **found.flawed}
+    if counts := [count(len(files), f"{flaw} file") for flaw, files in flawed.items() if files]:
+        yield f"Look at, and replace or remove: {', '.join(counts)}."
