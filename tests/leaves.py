@@ -38,7 +38,8 @@ def draw_leaf(label="brown_spot", seed=0, size=(256, 192)):
 
 def encode(image, format="JPEG", **options):
     stream = io.BytesIO()
-    image.save(stream, format, **{"quality": 92, **options})
+    lossy = {} if format == "TIFF" else {"quality": 92}
+    image.save(stream, format, **lossy | options)
     return stream.getvalue()
 
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 RICE = "rice"
 HEALTHY = "healthy"
@@ -44,16 +44,14 @@ def rice_class(name: str) -> str | None:
     return _CLASS_OF.get(re.sub(r"^\d+[.-]?|disease$", "", _RICE_WORD.sub("", name_key(name))))
 
 
-def is_rice(names: Iterable[str]) -> bool:
-    """Whether class names are those of rice: most are known, and not only from other crops."""
+def is_rice(names: Collection[str]) -> bool:
+    """Whether class names are those of rice. Soybeans too get brown spot, and most crops blight."""
+    if any(re.search(r"(?<![a-z])(rice|paddy)", name.casefold()) for name in names):
+        return True
     problems = {name_key(name) for name in names if rice_class(name) != HEALTHY}
-    known = {
-        key
-        for key in problems
-        if rice_class(key) or _RICE_WORD.search(key) or key in map(name_key, _OTHER_RICE_PROBLEMS)
-    }
+    known = {k for k in problems if rice_class(k) or k in map(name_key, _OTHER_RICE_PROBLEMS)}
     if known <= set(map(name_key, _ON_MANY_CROPS)):
-        return known == problems
+        return known == problems and "brown_spot" in map(rice_class, known)
     return 2 * len(known) >= len(problems)
 
 

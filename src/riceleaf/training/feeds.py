@@ -23,6 +23,7 @@ from riceleaf.training.networks.transfer import Transfer
 from riceleaf.training.recipe import Augment, Recipe
 
 MAX_VIEWS = 8
+_FROZEN_BATCH = 8
 PLAIN = 0  # the view that is not augmented
 View = tuple[Sample, int]
 
@@ -81,13 +82,19 @@ class FrozenFeed(PixelFeed):
 
     def prepare(self, views: Sequence[View]) -> None:
         missing = [view for view in views if not self._path(view).exists()]
-        work = zip(missing, map_ahead(self._pixels, missing), strict=True)
+        batches = _in_batches(missing, _FROZEN_BATCH)
+        work = zip(batches, map_ahead(self._full_batch, batches), strict=True)
         self.network.eval()
-        with torch.no_grad(), fast_precision():
-            # One at a time, so that what is kept does not depend on where a run was cut off.
-            for view, pixels in track(work, "Running the backbone", len(missing)):
-                grid = self.network.grid(torch.tensor(pixels[None], device=best_device()))
-                _keep(self._path(view), self._condense(grid.float())[0].half().cpu().numpy())
+        for batch, pixels in track(work, "Running the backbone", len(batches)):
+            with torch.no_grad():
+                grids = self._condense(super().grid(pixels.to(best_device())))
+            for view, grid in zip(batch, grids.half().cpu().numpy(), strict=False):
+                _keep(self._path(view), grid)
+
+    def _full_batch(self, views: Sequence[View]) -> Tensor:
+        """Padded, as rounding depends on a batch's size, and that on where a run was cut off."""
+        pixels = [self._pixels(view) for view in views]
+        return torch.from_numpy(np.stack(pixels + pixels[:1] * (_FROZEN_BATCH - len(views))))
 
     def grid(self, batch: Tensor) -> Tensor:
         return batch.float()
@@ -118,10 +125,13 @@ def run_plain(
     feed: PixelFeed, samples: Sequence[Sample], step: Callable[[Tensor], Tensor]
 ) -> Tensor:
     """`step` applied to the grid of each photo as it is."""
-    views, size = plain(samples), feed.recipe.batch_size
     feed.network.eval()
-    batches = feed.batches([views[at : at + size] for at in range(0, len(views), size)])
+    batches = feed.batches(_in_batches(plain(samples), feed.recipe.batch_size))
     return torch.cat([step(feed.grid(batch)).cpu() for batch in batches])
+
+
+def _in_batches(views: Sequence[View], size: int) -> list[Sequence[View]]:
+    return [views[at : at + size] for at in range(0, len(views), size)]
 
 
 def _keep(path: Path, array: NDArray[Any]) -> None:

@@ -73,8 +73,8 @@ class Trainer:
             note(f"Resuming after epoch {len(self.history)}.")
         elif isinstance(self.network, Transfer):
             some = self.train[:_PHOTOS_FOR_SCALE]
-            rows = run_plain(self.feed, some, lambda grid: grid.flatten(0, 2))
-            self.network.scale.fit(rows.to(best_device()))
+            grids = run_plain(self.feed, some, lambda grid: grid)
+            self.network.standardise(grids.to(best_device()))
         steps = (self.job.recipe.epochs - len(self.history)) * self._count_batches(len(views))
         for _ in track(self._steps(checkpoint), "Training", steps):
             watch()

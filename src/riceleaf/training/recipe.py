@@ -38,7 +38,7 @@ class Recipe(BaseModel):
 
     arch: str
     size: int = Field(ge=48, le=1024)
-    pooling: Literal["mean", "attention"]
+    pooling: Literal["mean", "salient"]
     fine_tune: bool
     dropout: Strength
     seed: int = Field(ge=0, le=2**31)

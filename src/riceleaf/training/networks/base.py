@@ -19,7 +19,7 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.body, self.neck = body, neck
-        self.head = nn.Sequential(nn.Dropout(dropout), nn.Linear(features, classes))
+        self.dropout, self.head = nn.Dropout(dropout), nn.Linear(features, classes)
         self.pixel_mean = nn.Buffer(255 * torch.tensor(mean, dtype=torch.float32))
         self.pixel_std = nn.Buffer(255 * torch.tensor(std, dtype=torch.float32))
 
@@ -36,7 +36,7 @@ class Network(nn.Module):
         return self.logits(self.neck(grid))
 
     def logits(self, features: Tensor) -> Tensor:
-        logits: Tensor = self.head(features)
+        logits: Tensor = self.head(self.dropout(features))
         return logits
 
     def evidence(self, grid: Tensor, top: Tensor) -> Tensor | None:

@@ -9,58 +9,65 @@ from riceleaf.training.networks.base import MeanPool, Network
 from riceleaf.training.recipe import Recipe
 
 
-class Standardise(nn.Module):
-    """Backbones differ widely in the scale of their features. This lets one recipe fit all."""
+class SalientPool(nn.Module):
+    """Keeps what stands out, since a mean would drown a small lesion in its background.
+
+    Three parts: a mean under learned attention, and each channel's highest and lowest value.
+    """
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.mean = nn.Buffer(torch.zeros(channels))
+        self.query = nn.Parameter(torch.zeros(channels))
         self.std = nn.Buffer(torch.ones(channels))
 
-    def fit(self, rows: Tensor) -> None:
-        std = rows.std(dim=0)
-        self.mean.copy_(rows.mean(dim=0))
-        self.std.copy_(std.clamp(min=0.1 * std.mean() + 1e-6))  # a dead channel must not explode
-
-    def forward(self, features: Tensor) -> Tensor:
-        return (features - self.mean) / self.std
-
-
-class AttentionPool(nn.Module):
-    """Learns which patches tell the classes apart, and averages those."""
-
-    def __init__(self, scale: Standardise) -> None:
-        super().__init__()
-        self.scale = scale
-        self.query = nn.Parameter(torch.zeros_like(scale.mean))
-
-    def attention(self, grid: Tensor) -> Tensor:  # (N, rows, columns), summing to one
-        scores = grid @ (self.query / self.scale.std)
-        return scores.flatten(1).softmax(dim=1).view_as(scores)
-
     def forward(self, grid: Tensor) -> Tensor:
-        return (self.attention(grid).flatten(1)[:, None] @ grid.flatten(1, 2))[:, 0]
+        patches = grid.flatten(1, 2)  # (N, patches, channels)
+        attended = (self._attention(patches).mT @ patches)[:, 0]
+        return torch.cat([attended, patches.amax(dim=1), patches.amin(dim=1)], dim=1)
+
+    def credit(self, grid: Tensor, weights: Tensor, centre: Tensor) -> Tensor:
+        """Each patch's share of `weights · (features - centre)`."""
+        patches = grid.flatten(1, 2)
+        highest, lowest = patches.amax(1, keepdim=True), patches.amin(1, keepdim=True)
+        shares = (self._attention(patches), patches >= highest, patches <= lowest)
+        parts = zip(shares, weights[:, None].chunk(3, dim=2), centre.chunk(3), strict=True)
+        credits = [(share * weight * (patches - mean)).sum(dim=2) for share, weight, mean in parts]
+        return torch.stack(credits).sum(dim=0).reshape(grid.shape[:3])
+
+    def _attention(self, patches: Tensor) -> Tensor:  # (N, patches, 1)
+        return (patches @ (self.query / self.std)[:, None]).softmax(dim=1)
 
 
 class Transfer(Network):
     def __init__(self, recipe: Recipe, classes: int, weights: StrPath | None) -> None:
         body = Backbone(recipe.arch, recipe.size, weights).requires_grad_(recipe.fine_tune)
-        scale = Standardise(body.channels)
-        neck = AttentionPool(scale) if recipe.pooling == "attention" else MeanPool()
-        super().__init__(body, neck, body.channels, classes, recipe.dropout, body.mean, body.std)
-        self.scale = scale
-        for parameter in self.head.parameters():
-            nn.init.zeros_(parameter)
+        salient = recipe.pooling == "salient"
+        neck = SalientPool(body.channels) if salient else MeanPool()
+        features = body.channels * (3 if salient else 1)
+        super().__init__(body, neck, features, classes, recipe.dropout, body.mean, body.std)
+        self.feature_mean = nn.Buffer(torch.zeros(features))
+        self.feature_std = nn.Buffer(torch.ones(features))
+        nn.init.zeros_(self.head.weight)
+
+    @torch.no_grad()
+    def standardise(self, grids: Tensor) -> None:
+        """Backbones differ widely in the scale of their features. This lets one recipe fit all."""
+        std = grids.flatten(0, 2).std(dim=0)
+        std = std.clamp(min=0.1 * std.mean() + 1e-6)  # a dead channel must not explode
+        if isinstance(self.neck, SalientPool):
+            self.neck.std.copy_(std)
+        self.feature_mean.copy_(self.neck(grids).mean(dim=0))
+        self.feature_std.copy_(std.repeat(len(self.feature_std) // len(std)))
 
     def condense(self, grid: Tensor) -> Tensor:
         """As little of the grid as the neck needs, for keeping on disk."""
         return grid.mean(dim=(1, 2), keepdim=True) if isinstance(self.neck, MeanPool) else grid
 
     def logits(self, features: Tensor) -> Tensor:
-        return super().logits(self.scale(features))
+        return super().logits((features - self.feature_mean) / self.feature_std)
 
     def evidence(self, grid: Tensor, top: Tensor) -> Tensor | None:
-        evidence = super().evidence(grid, top)
-        if evidence is not None and isinstance(self.neck, AttentionPool):
-            return evidence * self.neck.attention(grid)
-        return evidence
+        if not isinstance(self.neck, SalientPool):
+            return super().evidence(grid, top)
+        lead = top @ (self.head.weight - self.head.weight.mean(dim=0)) / self.feature_std
+        return self.neck.credit(grid, lead, self.feature_mean).relu()

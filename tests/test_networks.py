@@ -1,0 +1,131 @@
+import numpy as np
+import pytest
+import torch
+from conftest import SMALL_BACKBONE, quick_recipe
+from huggingface_hub import hf_hub_download
+from leaves import draw_leaf
+from torch import nn
+
+from riceleaf.errors import RiceleafError, UsageError
+from riceleaf.training.augment import augment
+from riceleaf.training.networks import build_network
+from riceleaf.training.recipe import Augment, load_recipe
+
+PIXELS = torch.tensor(np.stack([draw_leaf(seed=seed, size=(224, 224)) for seed in range(2)]))
+
+
+def shapes(network):
+    seen, maps = [], PIXELS.permute(0, 3, 1, 2).float()
+    for layer in network.body:
+        maps = layer(maps)
+        if isinstance(layer, nn.Conv2d | nn.MaxPool2d):
+            seen.append(tuple(maps.shape[1:3]))
+    return seen
+
+
+def test_custom_cnn_is_the_papers():
+    network = build_network(load_recipe("paper-1"), classes=5)
+    assert shapes(network) == [
+        (16, 222),
+        (16, 111),
+        (32, 109),
+        (32, 54),
+        (64, 52),
+        (64, 26),
+        (128, 24),
+        (128, 12),
+    ]
+    assert network.neck[2].weight.shape == (128, 18_432)
+    assert network.count_parameters() == 2_457_509
+
+
+def test_light_cnn_is_the_papers():
+    network = build_network(load_recipe("paper-2"), classes=4)
+    assert shapes(network) == [
+        (32, 224),
+        (32, 112),
+        (64, 112),
+        (64, 56),
+        (128, 56),
+        (128, 28),
+        (256, 28),
+        (256, 14),
+    ]
+    assert sum(parameter.numel() for parameter in network.parameters()) == 423_044
+    assert network.count_parameters() == 424_260
+
+
+def test_mobilenet_v2_is_paper_2s_baseline():
+    recipe = load_recipe("paper-2", arch="timm/mobilenetv2_100.ra_in1k")
+    assert build_network(recipe, classes=4).count_parameters() == 2_263_108
+
+
+@pytest.mark.parametrize("arch", [SMALL_BACKBONE, load_recipe().arch])
+def test_a_backbone_gets_its_own_normalisation(arch):
+    import timm
+
+    network = build_network(load_recipe(arch=arch), classes=3).eval()
+    size = {"img_size": 224} if "vit" in arch else {}
+    reference = timm.create_model(arch, pretrained=True, **size).eval()
+    config = timm.data.resolve_model_data_config(reference) | {"input_size": 224, "crop_pct": 1}
+    image = timm.data.create_transform(**config)(draw_leaf(seed=0, size=(224, 224)))
+    with torch.no_grad():
+        expected = reference.forward_intermediates(
+            image[None], 1, norm=True, intermediates_only=True
+        )
+        assert torch.allclose(network.grid(PIXELS[:1]), expected[0].permute(0, 2, 3, 1), atol=1e-2)
+
+
+def test_the_heat_map_adds_up_to_the_answer():
+    network = build_network(quick_recipe(arch=SMALL_BACKBONE), classes=3).eval()
+    torch.manual_seed(0)
+    grid, weights = torch.randn(2, 4, 4, 576), torch.randn(2, 3 * 576)
+    nn.init.normal_(network.neck.query, std=0.05)
+    network.standardise(torch.randn(5, 4, 4, 576))
+    whole = (weights * (network.neck(grid) - network.feature_mean)).sum(dim=1)
+    credit = network.neck.credit(grid, weights, network.feature_mean)
+    assert torch.allclose(credit.sum(dim=(1, 2)), whole, atol=1e-3)
+
+
+def test_weights_can_come_from_a_folder(tmp_path):
+    from safetensors.torch import load_file, save_file
+
+    weights = load_file(hf_hub_download(f"timm/{SMALL_BACKBONE}", "model.safetensors"))
+    weights["conv_stem.weight"].fill_(7)
+    recipe = quick_recipe(arch=SMALL_BACKBONE)
+    with pytest.raises(UsageError, match="holds none of"):
+        build_network(recipe, 3, tmp_path)
+    save_file(weights, tmp_path / "model.safetensors")
+    assert (build_network(recipe, 3, tmp_path).body.model.conv_stem.weight == 7).all()
+    (tmp_path / "model.safetensors").write_bytes(b"cut off")
+    with pytest.raises(RiceleafError, match="could not be loaded"):
+        build_network(recipe, 3, tmp_path)
+
+
+def test_augmentation_is_seeded_and_fills_no_corner_with_black():
+    pixels, settings = np.full((64, 64, 3), 200, np.uint8), Augment(rotation_degrees=45, zoom=0.3)
+    assert all(augment(pixels, settings, np.random.default_rng(n)).min() > 190 for n in range(30))
+    leaf, default = PIXELS[0].numpy(), load_recipe().augment
+    first, again, other = (augment(leaf, default, np.random.default_rng(n)) for n in (1, 1, 2))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    assert np.array_equal(augment(leaf, Augment(), np.random.default_rng(0)), leaf)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("epoch = 3", "epoch: Extra inputs"),
+        ("dropout = 2", "dropout"),
+        ("epochs = ", "not valid TOML"),
+    ],
+)
+def test_a_bad_recipe_names_the_setting(text, cause, tmp_path):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(UsageError, match=cause):
+        load_recipe(tmp_path / "mine.toml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_recipe_takes_the_rest_from_the_default(encoding, tmp_path):
+    (tmp_path / "mine.toml").write_text("# mine\r\nepochs = 3\r\n", encoding=encoding, newline="")
+    assert load_recipe(tmp_path / "mine.toml") == load_recipe(epochs=3)

@@ -1,0 +1,51 @@
+"""On the public collections. These run when RICELEAF_DATA names their folder."""
+
+import json
+
+import pytest
+from conftest import run_cli
+
+import riceleaf
+from riceleaf.dataset.folders import read_folder
+from riceleaf.diseases.names import RICE_CLASSES, is_rice, match_names
+from riceleaf.model import Model
+
+
+@pytest.fixture(scope="module")
+def uci_run(real_data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("uci")
+    done = run_cli("train", real_data / "rice" / "uci", "--out", out)
+    assert done.returncode == 0, done.stderr
+    return out
+
+
+def test_the_default_recipe_learns_uci(uci_run, real_data):
+    assert json.loads((uci_run / "metrics.json").read_text())["test"]["accuracy"]["value"] > 0.7
+    blight = sorted((real_data / "rice" / "uci" / "Bacterial leaf blight").iterdir())[:10]
+    done = run_cli("diagnose", *blight, "--model", uci_run / "model.onnx", "--format", "json")
+    assert [r["label"] for r in json.loads(done.stdout)].count("bacterial_leaf_blight") >= 7
+
+
+def test_a_users_model_diagnoses_no_beans_or_groceries(uci_run, real_data):
+    things = [
+        p
+        for kind in ("beans", "grocery")
+        for p in sorted((real_data / "not-rice" / kind).iterdir())[::20]
+    ]
+    assert {found.label for found in riceleaf.diagnose(things, uci_run)} == {None}
+
+
+def test_the_bundled_card_is_true_of_sulawesi(real_data, tmp_path):
+    measured = riceleaf.evaluate(real_data / "rice" / "sulawesi", tmp_path).test
+    stated = Model().info.card.results["sulawesi"]
+    assert measured.photos == stated["photos"]
+    assert measured.accuracy.value == pytest.approx(stated["accuracy"]["value"], abs=0.01)
+
+
+def test_every_folder_name_is_a_known_class(real_data):
+    found = set()
+    for collection in (real_data / "rice").iterdir():
+        _, names = read_folder(collection)
+        assert is_rice(names)
+        found |= set(match_names(names, rice=True).values())
+    assert found == set(RICE_CLASSES)

@@ -1,0 +1,66 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from riceleaf.diagnosis.verdicts import judge, judge_together
+from riceleaf.model import ModelInfo
+
+INFO = ModelInfo(
+    name="test",
+    crop="rice",
+    labels=["blast", "brown_spot", "healthy", "tungro"],
+    resize={"size": 64},
+    thresholds={
+        "diagnose": {"blast": 0.8, "brown_spot": 0.95, "healthy": 0.8},
+        "familiar": 0.5,
+        "rice": 0.2,
+    },
+)
+
+
+def leaf(*probabilities, familiarity=0.9, info=INFO):
+    return judge("a.jpg", probabilities, familiarity, None, info)
+
+
+@pytest.mark.parametrize(
+    ("found", "verdict", "candidates", "words"),
+    [
+        (leaf(0.85, 0.1, 0.05, 0), "diagnosed", ["blast"], "blast"),
+        (leaf(0, 0.1, 0.9, 0), "diagnosed", ["healthy"], "No listed disease on this leaf"),
+        (leaf(0.52, 0.41, 0.07, 0), "unsure", ["blast", "brown_spot"], "Most likely blast"),
+        (leaf(0.08, 0.92, 0, 0), "unsure", ["brown_spot"], "not surely enough"),
+        (leaf(0, 0, 0, 1), "unsure", ["tungro"], "not tested"),
+        (leaf(0.3, 0.26, 0.24, 0.2), "unsure", ["blast", "brown_spot", "healthy"], "could be"),
+        (leaf(1, 0, 0, 0, familiarity=0.4), "unsure", [], "No class fits"),
+        (leaf(1, 0, 0, 0, familiarity=0.1), "not_rice", [], "not look like a rice leaf"),
+    ],
+)
+def test_verdicts(found, verdict, candidates, words):
+    assert (found.verdict, found.candidates) == (verdict, candidates)
+    assert found.label == (candidates[0] if verdict == "diagnosed" else None)
+    assert words in found.reason
+
+
+def test_a_model_without_a_healthy_class_says_so():
+    info = INFO.model_copy(update={"labels": ["blast", "brown_spot"]})
+    assert "cannot tell a healthy leaf" in leaf(0.9, 0.1, info=info).reason
+    assert "cannot tell" not in leaf(0.9, 0.1, 0, 0).reason
+
+
+def test_leaves_with_different_diseases_are_not_averaged_into_one():
+    found = judge_together(None, [leaf(1, 0, 0, 0)] * 9 + [leaf(0, 1, 0, 0)], INFO)
+    assert (found.verdict, found.candidates) == ("unsure", ["blast", "brown_spot"])
+    assert "differ" in found.reason
+
+
+leaves = st.lists(st.floats(0.001, 1), min_size=4, max_size=4).map(
+    lambda raw: leaf(*(p**6 / sum(q**6 for q in raw) for p in raw))
+)
+
+
+@given(st.lists(leaves, min_size=1, max_size=6))
+def test_a_plant_is_healthy_only_if_every_leaf_leans_that_way(plant):
+    found = judge_together(None, plant, INFO)
+    assert found.label != "healthy" or all(one.candidates[0] == "healthy" for one in plant)
+    assert found.label == judge_together(None, plant[::-1], INFO).label
+    assert sum(found.probabilities.values()) == pytest.approx(1, abs=1e-4)
