@@ -167,7 +167,10 @@ def test_a_bad_model_gives_its_cause(spoil, cause, model_path, tmp_path):
 def test_the_base_install_diagnoses_and_names_the_missing_extra(tmp_path):
     draw_leaf().save(tmp_path / "leaf.jpg")
     absent = ["torch", "timm", "sklearn", "scipy", "onnx", "cv2", "jinja2", "matplotlib"]
-    script = f"import sys; sys.modules.update(dict.fromkeys({absent})); import riceleaf.cli as c; c.main()"
+    script = (
+        f"import sys; sys.modules.update(dict.fromkeys({absent}));"
+        "import riceleaf.cli; riceleaf.cli.main()"
+    )
 
     def run(*args):
         return subprocess.run(

@@ -22,7 +22,7 @@ def evaluate(
     stress: bool = False,
     overwrite: bool = False,
 ) -> Metrics:
-    """Write `metrics.json`, `predictions.csv` and `report.html` to `out`, and return the figures."""
+    """Write `metrics.json`, `predictions.csv` and `report.html` to `out`."""
     opened = open_model(model)
     labels = opened.info.labels
     folder = claim_folder(out, ("metrics.json", "report.html", "predictions.csv"), overwrite)
@@ -39,8 +39,8 @@ def evaluate(
     if not known:
         raise RiceleafError(
             f"No photo is left to score. Of {len(dataset.samples)}, the model trained on "
-            f"{len(dataset.samples) - len(new)} or their copies, {len(new) - len(tested)} are outside "
-            f"the given test split, and {len(tested)} are of none of its classes "
+            f"{len(dataset.samples) - len(new)} or their copies, {len(new) - len(tested)} are "
+            f"outside the given test split, and {len(tested)} are of none of its classes "
             f"({', '.join(labels)})."
         )
     answers = answer(opened, known)

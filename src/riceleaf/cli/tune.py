@@ -43,7 +43,7 @@ def tune(
     )
     print(
         f"Validation loss: {tuning.first_loss:.4f} at the start, {tuning.best_loss:.4f} at best, "
-        f"after {tuning.trials} trials. The best of many is optimistic; `train` gives the test score."
+        f"after {tuning.trials} trials. The best of many is optimistic: `train` gives a test score."
     )
     also = f" --hold-out {hold_out}" if hold_out else ""
     print(printable(f"Next, train on the same data with: --recipe {out / 'recipe.toml'}{also}"))

@@ -85,7 +85,7 @@ def _rows(table: Path) -> Iterator[_Row]:
                 row = dict(zip(header, map(plain_cell, cells), strict=False))
                 if any(cell.strip() for cell in cells[len(header) :]):
                     raise RiceleafError(
-                        f"{where} has more cells than the header. Quote any {delimiter!r} in a cell."
+                        f"{where} has more cells than the header. Quote cells with {delimiter!r}."
                     )
                 if "\n" in row.get(path, "") + row.get(label, ""):
                     raise RiceleafError(

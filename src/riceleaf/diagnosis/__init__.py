@@ -51,7 +51,7 @@ def diagnose_each(
 
     def answer(source: Source) -> Diagnosis:
         path = source if isinstance(source, Path) else None
-        seen = examine(source, model, path and path_text(path))
+        seen = examine(source, model, path_text(path) if path else None)
         if (
             heatmaps is not None
             and seen.photo

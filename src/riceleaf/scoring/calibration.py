@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
+from scipy.stats import median_abs_deviation
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
@@ -17,7 +18,7 @@ TARGET_PRECISION = 0.9
 MIN_CONFIDENCE = 0.8
 MIN_RIGHT_ANSWERS = 3  # distinct validation photos, before a class may be diagnosed
 PROTOTYPES = 64
-UNFAMILIAR_QUANTILE = 0.02
+MOST_UNFAMILIAR = 0.1  # share of the validation photos
 
 
 def group_weights(samples: Sequence[Sample]) -> NDArray[np.float64]:
@@ -65,8 +66,11 @@ def fit_thresholds(
             if hits >= max(MIN_RIGHT_ANSWERS, TARGET_PRECISION * weights[answered].sum()):
                 diagnose[label] = float(level)
                 break
-    familiarity = [reading.familiarity for reading in readings]
-    # A handful of photos misses the low tail, so the spread is a second guide to it.
-    tail = np.mean(familiarity) - 2.5 * np.std(familiarity)
-    familiar = min(np.quantile(familiarity, UNFAMILIAR_QUANTILE), tail)
-    return Thresholds(diagnose=diagnose, familiar=float(familiar))
+    familiar = _low_tail([reading.familiarity for reading in readings])
+    return Thresholds(diagnose=diagnose, familiar=familiar)
+
+
+def _low_tail(familiarity: Sequence[float]) -> float:
+    """Two robust deviations below the median: a few odd photos must not let all strangers in."""
+    tail = np.median(familiarity) - 2 * median_abs_deviation(familiarity, scale="normal")
+    return float(min(tail, np.quantile(familiarity, MOST_UNFAMILIAR)))

@@ -78,7 +78,7 @@ class Trainer:
         steps = (self.job.recipe.epochs - len(self.history)) * self._count_batches(len(views))
         for _ in track(self._steps(checkpoint), "Training", steps):
             watch()
-        self.network.load_state_dict(self._best, strict=False)
+        self.network.load_state_dict(self.network.state_dict() | self._best)
 
     def _steps(self, checkpoint: Path | None) -> Iterator[None]:
         recipe = self.job.recipe
@@ -158,6 +158,6 @@ class Trainer:
 
     def _restore(self, checkpoint: Path) -> None:
         state = torch.load(checkpoint, "cpu", weights_only=True)
-        self.network.load_state_dict(state["weights"], strict=False)
+        self.network.load_state_dict(self.network.state_dict() | state["weights"])
         self._optimiser.load_state_dict(state["optimiser"])
         self._best, self.history = state["best"], [Epoch(**epoch) for epoch in state["history"]]

@@ -37,7 +37,7 @@ def train(
     seed: int | None = None,
     overwrite: bool = False,
 ) -> Metrics:
-    """Write `model.onnx`, `metrics.json`, `split.csv`, `predictions.csv` and `report.html` to `out`."""
+    """Write the model, its split, its scores and a report to `out`. Call again to resume."""
     chosen = load_recipe(
         recipe, arch=arch, epochs=epochs, fine_tune=fine_tune, split=split, seed=seed
     )
@@ -46,7 +46,8 @@ def train(
     dataset = read_dataset(data, crop)
     parts = split_dataset(dataset, chosen.split, chosen.seed, hold_out)
     note(
-        f"{len(parts.train)} photos to train on, {len(parts.val)} to validate, {len(parts.test)} to test."
+        f"{len(parts.train)} photos to train on, {len(parts.val)} to validate, "
+        f"{len(parts.test)} to test."
     )
     job = Job(chosen, workspace.folder / "cache", weights)
     return run_job(job, dataset, parts, workspace, hold_out)

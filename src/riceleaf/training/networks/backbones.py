@@ -16,7 +16,7 @@ from riceleaf.files import StrPath
 class Backbone(nn.Module):
     def __init__(self, arch: str, size: int, weights: StrPath | None) -> None:
         super().__init__()
-        self.model: Any = _load(arch.removeprefix("timm/"), size, weights)
+        self.model = _load(arch.removeprefix("timm/"), size, weights)
         self.channels: int = self.model.num_features
         self.mean, self.std = self.model.pretrained_cfg["mean"], self.model.pretrained_cfg["std"]
         try:
@@ -28,7 +28,8 @@ class Backbone(nn.Module):
         maps: Tensor = self.model.forward_features(images)
         if maps.ndim == 3:
             patches = maps[:, getattr(self.model, "num_prefix_tokens", 0) :]
-            return patches.unflatten(1, (math.isqrt(patches.shape[1]), -1))
+            side = math.isqrt(patches.shape[1])
+            return patches.reshape(-1, side, side, self.channels)
         return maps.permute(0, 2, 3, 1) if maps.shape[1] == self.channels else maps
 
     def _drop_unused(self, size: int) -> None:
@@ -56,7 +57,7 @@ def find_backbone(arch: str, weights: StrPath | None) -> PretrainedCfg:
     return config
 
 
-def _load(arch: str, size: int, weights: StrPath | None) -> nn.Module:
+def _load(arch: str, size: int, weights: StrPath | None) -> Any:
     config = find_backbone(arch, weights)
     options: dict[str, Any] = {"img_size": size} if config.fixed_input_size else {}
     if weights:

@@ -1,0 +1,143 @@
+"""Paper 1, on the 320 photos that match its counts, in grouped five-fold cross-validation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from common import arguments, markdown
+
+from riceleaf.auditing.shortcuts import border_colours, guesser
+from riceleaf.dataset.reader import Dataset, read_dataset
+from riceleaf.dataset.samples import Sample
+from riceleaf.dataset.splits import Split, fold_dataset
+from riceleaf.files import write_text
+from riceleaf.model import open_model
+from riceleaf.photos import read_photo
+from riceleaf.report.charts import curves_chart, interval_chart, svg
+from riceleaf.scoring.assessment import accuracy, answer
+from riceleaf.scoring.metrics import Metrics, Training
+from riceleaf.scoring.scores import Estimate, share
+from riceleaf.training.comparison import compare_on
+from riceleaf.training.recipe import load_recipe
+
+MODELS = {  # with the published final-epoch training accuracy
+    "custom-cnn": ("custom-cnn", 0.914),
+    "Inception-v3": ("inception_v3.tv_in1k", 0.957),
+    "EfficientNet-B2": ("efficientnet_b2.ra_in1k", 0.234),
+}
+DEFAULT = "riceleaf's default"
+BLIGHT = "bacterial_leaf_blight"
+
+
+def read_photos(rice: Path) -> tuple[Dataset, list[Sample]]:
+    """The paper's photos, and UCI's blight, which the paper did not use."""
+    both = read_dataset([rice / "sulawesi", rice / "uci"])
+    used = [s for s in both.samples if (s.collection, s.label) != ("uci", BLIGHT)]
+    groups = {sample.group for sample in used}
+    return replace(both, samples=used), [s for s in both.samples if s.group not in groups]
+
+
+def training_of(run: Path) -> Training:
+    training = Metrics.model_validate_json((run / "metrics.json").read_bytes()).training
+    assert training
+    return training
+
+
+def border_baseline(folds: Sequence[Split]) -> Estimate:
+    def colours(samples: Sequence[Sample]) -> np.ndarray:
+        return np.stack([border_colours(read_photo(s.path, 64).image) for s in samples])
+
+    hits, groups = [], []
+    for fold in folds:
+        forest = guesser().fit(colours(fold.train), [s.label for s in fold.train])
+        hits += list(forest.predict(colours(fold.test)) == [s.label for s in fold.test])
+        groups += [sample.group for sample in fold.test]
+    return share(hits, groups)
+
+
+def main() -> None:
+    args = arguments(__doc__, "paper-1").parse_args()
+    dataset, other_blight = read_photos(args.data / "rice")
+    recipes = {name: load_recipe("paper-1", arch=arch) for name, (arch, _) in MODELS.items()}
+    folds = fold_dataset(dataset, 5, recipes["custom-cnn"].split)
+    recipes[DEFAULT] = load_recipe("default")
+    contenders = compare_on(dataset, folds, recipes, args.out, "grouped five-fold").contenders
+
+    held_out, turned, blight, final, sizes = {}, {}, {}, [], []
+    for name, contender in contenders.items():
+        runs = [args.out / run for run in contender.runs]
+        turned_answers, blight_answers = [], []
+        for model, fold in zip(map(open_model, runs), folds, strict=True):
+            turned_answers += answer(model, fold.test, "turned 90°")
+            blight_answers += answer(model, other_blight)
+        held_out[name] = contender.test.accuracy
+        turned[name], blight[name] = accuracy(turned_answers), accuracy(blight_answers)
+        last = [training_of(run).history[-1] for run in runs]
+        means = [fmean(getattr(e, k) for e in last) for k in ("accuracy", "loss", "val_loss")]
+        published = MODELS[name][1] if name in MODELS else ""
+        final.append((name, published, *(f"{mean:.3f}" for mean in means)))
+        sizes.append((f"{contender.cost.parameters:,}", f"{contender.cost.ms_per_photo:.1f}"))
+
+    long = {"100 epochs": load_recipe("paper-1", epochs=100, patience=0)}
+    folder, cache = args.out / "100-epochs", args.out / "cache"
+    [longer] = compare_on(
+        dataset, folds[:1], long, folder, "one fold", cache=cache
+    ).contenders.values()
+    training = training_of(folder / longer.runs[0])
+    end = training.history[-1]
+    final.append(
+        (
+            "custom-cnn, 100 epochs",
+            "",
+            *(f"{x:.3f}" for x in (end.accuracy, end.loss, end.val_loss)),
+        )
+    )
+
+    border = border_baseline(folds)
+    series = {
+        "held out": held_out | {"border colour alone": border},
+        "turned 90°": turned,
+        "UCI's blight": blight,
+    }
+    write_text(args.out / "paper-1.svg", svg(interval_chart(series, "Accuracy")))
+    write_text(
+        args.out / "paper-1-curves.svg", svg(curves_chart(training.history, training.best_epoch))
+    )
+    print(
+        markdown(
+            (
+                "Model",
+                "Published accuracy",
+                "Accuracy",
+                "Loss",
+                "Validation loss",
+                "Parameters",
+                "ms",
+            ),
+            [(*f, *s) for f, s in zip(final, [*sizes, ("", "")], strict=True)],
+        )
+    )
+    rows = [(name, held_out[name], turned[name], blight[name]) for name in contenders]
+    print(
+        markdown(
+            ("Model", "Held out", "Turned 90°", "UCI's blight"),
+            [*rows, ("Border colour alone", border, "", "")],
+        )
+    )
+    test = contenders[DEFAULT].test
+    print(
+        f"{test.photos} photos, {test.groups} distinct. "
+        f"UCI's blight: {len(other_blight)} photos, {len({s.group for s in other_blight})} distinct."
+    )
+    print(
+        f"First fold, {longer.test.photos} photos: {longer.test.accuracy} after 100 epochs "
+        f"(epoch {training.best_epoch} kept), "
+        f"{contenders['custom-cnn'].accuracy_by_split[0]:.3f} after 30 at most."
+    )
+    print("Recall of the default:", *(f"{k} {c.recall};" for k, c in test.per_class.items()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+"""Paper 2, on a reconstruction of its data: 160 photos, each augmented many times.
+
+The models are trained twice: split by file, as in the paper, and split by parent photo.
+The paper's full size is --copies 100.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from common import arguments, markdown
+from PIL import Image
+
+from riceleaf.dataset.reader import Dataset, read_dataset
+from riceleaf.dataset.splits import split_dataset
+from riceleaf.files import replacing, write_csv, write_text
+from riceleaf.photos import read_photo
+from riceleaf.report.charts import interval_chart, svg
+from riceleaf.training.augment import augment
+from riceleaf.training.comparison import compare_on
+from riceleaf.training.recipe import Augment, load_recipe
+
+MODELS = {  # with the published test accuracy
+    "light-cnn": ("light-cnn", 0.9933),
+    "MobileNetV2": ("mobilenetv2_100.ra_in1k", 0.9717),
+    "ResNet50": ("resnet50.a1_in1k", 0.4693),
+    "VGG16": ("vgg16.tv_in1k", 0.7975),
+}
+DEFAULT = "riceleaf's default"
+COPYING = Augment(flip=True, rotation_degrees=30, zoom=0.2, brightness=0.2)
+HEALTHY_LEAVES = 40
+SIDE = 256
+
+
+def read_parents(rice: Path, out: Path) -> Dataset:
+    healthy = sorted((rice / "huy-do" / "Healthy").glob("large_*"))
+    chosen = [healthy[k * len(healthy) // HEALTHY_LEAVES] for k in range(HEALTHY_LEAVES)]
+    write_csv(
+        out / "healthy.csv", [("path", "label"), *((p.absolute(), "healthy") for p in chosen)]
+    )
+    return read_dataset([rice / "uci", out / "healthy.csv"])
+
+
+def make_copies(parents: Dataset, copies: int, out: Path) -> tuple[Dataset, dict[Path, int]]:
+    """The rebuilt set, and the group of each file's parent: UCI has copies of its own."""
+    folder, parent_of = out / f"copies-{copies}", {}
+    for index, parent in enumerate(parents.samples):
+        pixels = read_photo(parent.path, SIDE).pixels(SIDE)
+        (folder / parent.label).mkdir(parents=True, exist_ok=True)
+        for number in range(copies):
+            path = folder / parent.label / f"{index:03}-{number:03}.jpg"
+            parent_of[path] = parent.group
+            if not path.exists():
+                copy = augment(pixels, COPYING, np.random.default_rng([index, number]))
+                with replacing(path) as draft:
+                    Image.fromarray(copy).save(draft, "JPEG", quality=90)
+    return read_dataset(folder), parent_of
+
+
+def main() -> None:
+    parser = arguments(__doc__, "paper-2")
+    parser.add_argument("--copies", type=int, default=10, help="of each photo")
+    parser.add_argument("--epochs", type=int, default=25)
+    args = parser.parse_args()
+    args.out.mkdir(parents=True, exist_ok=True)
+    rebuilt, parent_of = make_copies(
+        read_parents(args.data / "rice", args.out), args.copies, args.out
+    )
+    recipes = {
+        name: load_recipe("paper-2", arch=arch, epochs=args.epochs)
+        for name, (arch, _) in MODELS.items()
+    } | {DEFAULT: load_recipe("default")}
+    groupings = {
+        "split by file": range(len(rebuilt.samples)),
+        "split by parent": [parent_of[sample.path] for sample in rebuilt.samples],
+    }
+    results, lines = {}, []
+    for method, groups in groupings.items():
+        samples = [replace(s, group=g) for s, g in zip(rebuilt.samples, groups, strict=True)]
+        dataset = replace(rebuilt, samples=samples)
+        split = split_dataset(dataset, recipes["light-cnn"].split)
+        folder = args.out / method.replace(" ", "-")
+        comparison = compare_on(dataset, [split], recipes, folder, method, cache=args.out / "cache")
+        results[method] = comparison.contenders
+        trained = {parent_of[sample.path] for sample in split.train}
+        tested = [parent_of[sample.path] for sample in split.test]
+        lines.append(
+            f"{method}: {len(split.train)} training and {len(tested)} test files; the test files "
+            f"have {len(set(tested))} distinct parents, and {sum(p in trained for p in tested)} of "
+            "them have a copy in training."
+        )
+    by_file, by_parent = results.values()
+    table = markdown(
+        (
+            "Model",
+            "Published",
+            "Split by file",
+            "Split by parent",
+            "Macro-F1, by parent",
+            "Parameters",
+            "MB",
+            "ms",
+        ),
+        (
+            (
+                name,
+                f"{MODELS[name][1]:.3f}" if name in MODELS else "",
+                by_file[name].test.accuracy,
+                honest.test.accuracy,
+                honest.test.macro_f1,
+                f"{honest.cost.parameters:,}",
+                f"{honest.cost.megabytes:.1f}",
+                f"{honest.cost.ms_per_photo:.1f}",
+            )
+            for name, honest in by_parent.items()
+        ),
+    )
+    series = {
+        method: {name: contender.test.accuracy for name, contender in contenders.items()}
+        for method, contenders in results.items()
+    }
+    write_text(args.out / "paper-2.svg", svg(interval_chart(series, "Test accuracy")))
+    print(table, *lines, sep="\n")
+
+
+if __name__ == "__main__":
+    main()
