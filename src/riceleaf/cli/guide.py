@@ -46,7 +46,7 @@ def _contents(whole: Guide) -> str:
     return (
         "For one entry in full: riceleaf guide NAME\n"
         + _section("Entries", [f"{key}: {entry.signs[0]}" for key, entry in whole.entries.items()])
-        + _section("The bundled model does not know", whole.unknown)
+        + _section("The bundled model does not know", whole.unknown.values())
     )
 
 

@@ -33,7 +33,7 @@ class Entry(_Text):
 class Guide(_Text):
     notice: str
     entries: dict[str, Entry] = Field(description="By class name.")
-    unknown: list[str] = Field(description="What the bundled model does not know.")
+    unknown: dict[str, str] = Field(description="What the bundled model does not know.")
     clinic: list[str] = Field(description="When to take a sample to a plant clinic.")
 
 

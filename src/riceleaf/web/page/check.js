@@ -24,7 +24,8 @@ export function check(files, into) {
   async function work() {
     try {
       while (done < files.length && !signal.aborted) {
-        put(title, say("checking", { number: number(done + 1), count: number(files.length) }));
+        const place = { number: number(done + 1), count: number(files.length) };
+        put(title, say(files.length > 1 ? "checking" : "checking_one", place));
         put(body, h("p", {}, say("waiting_for_model")));
         await engine.ready();
         signal.throwIfAborted();
@@ -51,7 +52,16 @@ export function check(files, into) {
     stopper.abort();
     if (done) go(`#/visit/${visit.id}`);
   };
-  put(dialog, h("div", { class: "stack" }, title, body, button(say("stop"), () => dialog.close())));
+  put(
+    dialog,
+    h(
+      "div",
+      { class: "stack" },
+      title,
+      body,
+      button(say("stop"), () => dialog.close()),
+    ),
+  );
   dialog.showModal();
   work();
 }

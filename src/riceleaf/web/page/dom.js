@@ -5,7 +5,8 @@ export function h(tag, attributes = {}, ...children) {
   const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value != null && value !== false) element.setAttribute(name, value === true ? "" : value);
+    else if (value != null && value !== false)
+      element.setAttribute(name, value === true ? "" : value);
   }
   return put(element, children);
 }
@@ -27,11 +28,20 @@ export function picture(kind, name) {
 }
 
 export const icon = (name) => picture("icon", name);
-export const list = (items, tag = "ul") => h(tag, {}, items.map((item) => h("li", {}, item)));
+export const list = (items, tag = "ul") =>
+  h(
+    tag,
+    {},
+    items.map((item) => h("li", {}, item)),
+  );
 export const section = (title, ...body) => h("section", {}, h("h2", {}, title), body);
 export const button = (label, onclick, kind = "") => h("button", { class: kind, onclick }, label);
 export const columns = (...sides) =>
-  h("div", { class: "columns" }, sides.map((side) => h("div", { class: "stack" }, side)));
+  h(
+    "div",
+    { class: "columns" },
+    sides.map((side) => h("div", { class: "stack" }, side)),
+  );
 export const field = (label, control) =>
   h("div", { class: "field" }, h("label", { for: control.id }, label), control);
 export const tick = (label, attributes) =>

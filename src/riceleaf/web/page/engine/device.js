@@ -4,10 +4,11 @@ import { obtain } from "../offline/files.js";
 import { keepOffline } from "../offline/release.js";
 import { keptCopy, openPhoto } from "../photos.js";
 import { settings } from "../settings.js";
-import { clearStatus, showProgress, showStatus } from "../views/status.js";
+import { showProgress, showStatus } from "../views/status.js";
 import { Problem } from "../words.js";
 
-let starting;
+const HOUR = 3_600_000;
+let starting, prepared;
 
 /** Resolves to the worker. After a failure, the next call starts afresh. */
 export function ready() {
@@ -27,7 +28,7 @@ export async function examine(file) {
 }
 
 async function start() {
-  clearStatus();
+  showStatus("starting", "news");
   const blobs = await obtain(settings.downloads, showProgress("downloading")).catch((error) => {
     throw new Problem("download_failed", {}, error.message);
   });
@@ -53,9 +54,17 @@ function ask(worker, message, transfer) {
 }
 
 // A release that does not start must still be able to update to one that does.
-const prepare = () => ready().then(() => keepOffline(true), () => keepOffline(false));
+function prepare() {
+  prepared = Date.now();
+  ready().then(
+    () => keepOffline(true),
+    () => keepOffline(false),
+  );
+}
 
 prepare();
 addEventListener("online", prepare);
 // An installed app stays open for days.
-document.addEventListener("visibilitychange", () => document.hidden || prepare());
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden && Date.now() - prepared > HOUR) prepare();
+});

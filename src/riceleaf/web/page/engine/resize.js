@@ -44,7 +44,9 @@ function taps(length, size) {
 /** Filter one row or column. The steps are the bytes from one of its pixels to the next. */
 function filter(line, source, from, sourceStep, target, to, targetStep) {
   for (const { first, weights } of line) {
-    let red = 0.5, green = 0.5, blue = 0.5; // halves round up
+    let red = 0.5,
+      green = 0.5,
+      blue = 0.5; // halves round up
     for (let k = 0, at = from + first * sourceStep; k < weights.length; k++, at += sourceStep) {
       red += weights[k] * source[at];
       green += weights[k] * source[at + 1];

@@ -21,9 +21,14 @@ export async function examine(file, signal) {
     // The server reads formats that browsers do not, and sends back a picture to show.
     if (error.key !== "unreadable_format") throw error;
   }
-  if (upload.size > photo_bytes) throw new Unreadable("unreadable_bytes", { limit: photo_bytes / 1e6 });
+  if (upload.size > photo_bytes)
+    throw new Unreadable("unreadable_bytes", { limit: photo_bytes / 1e6 });
 
-  const { heatmap, preview, path, reason, model, ...diagnosis } = await post(upload, !photo, signal);
+  const { heatmap, preview, path, reason, model, ...diagnosis } = await post(
+    upload,
+    !photo,
+    signal,
+  );
   if (diagnosis.verdict === "unreadable") throw new Unreadable("unreadable_server", {}, reason);
   // The server was restarted with another model, whose labels this page does not have.
   if (model !== settings.model.name) throw new Problem("model_changed");

@@ -46,7 +46,8 @@ export function asFolders(visits) {
   return zip(files());
 }
 
-export const fileName = (leaf) => `${new Date(leaf.time).toISOString().slice(0, 10)}-${leaf.id}.jpg`;
+export const fileName = (leaf) =>
+  `${new Date(leaf.time).toISOString().slice(0, 10)}-${leaf.id}.jpg`;
 
 /** One folder deep, not hidden, and a legal name on every system. */
 function pathOf(leaf) {

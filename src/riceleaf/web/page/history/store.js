@@ -20,13 +20,16 @@ let opening;
 export const isSaved = (visit) => !unsaved.visits.has(visit.id);
 
 export const newId = () =>
-  [...crypto.getRandomValues(new Uint32Array(2))].map((n) => n.toString(36).padStart(7, "0")).join("");
+  [...crypto.getRandomValues(new Uint32Array(2))]
+    .map((n) => n.toString(36).padStart(7, "0"))
+    .join("");
 
 export const getVisit = async (id) =>
   unsaved.visits.get(id) ?? transact("readonly", ({ visits }) => visits.get(id)).catch(() => null);
 
 export async function getPhoto({ id }) {
-  const bytes = unsaved.photos.get(id) ?? (await transact("readonly", ({ photos }) => photos.get(id)));
+  const bytes =
+    unsaved.photos.get(id) ?? (await transact("readonly", ({ photos }) => photos.get(id)));
   return bytes && new Blob([bytes], { type: "image/jpeg" });
 }
 
@@ -116,7 +119,8 @@ function open() {
   return new Promise((resolve, reject) => {
     const request = indexedDB.open(NAME, UPGRADES.length);
     request.onupgradeneeded = ({ oldVersion }) => {
-      for (const upgrade of UPGRADES.slice(oldVersion)) upgrade(request.result, request.transaction);
+      for (const upgrade of UPGRADES.slice(oldVersion))
+        upgrade(request.result, request.transaction);
     };
     request.onerror = () => reject(request.error);
     request.onsuccess = () => {

@@ -7,7 +7,8 @@ const CRC_TABLE = Uint32Array.from({ length: 256 }, (_, n) => {
 const VERSION = 20;
 const UTF8_NAMES = 0x800;
 
-const crc32 = (bytes) => ~bytes.reduce((crc, byte) => CRC_TABLE[(crc ^ byte) & 255] ^ (crc >>> 8), -1);
+const crc32 = (bytes) =>
+  ~bytes.reduce((crc, byte) => CRC_TABLE[(crc ^ byte) & 255] ^ (crc >>> 8), -1);
 const u16 = (...values) => values.flatMap((value) => [value & 255, (value >>> 8) & 255]);
 const u32 = (...values) => values.flatMap((value) => u16(value, value >>> 16));
 

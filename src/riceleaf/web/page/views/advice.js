@@ -6,12 +6,19 @@ import { tips } from "./tips.js";
 
 export function advice(diagnosis, model) {
   const { candidates, cause, label } = diagnosis;
-  if (!candidates.length) return cause === "unfamiliar" ? [tips(), unknown(model)] : tips();
+  if (cause === "unfamiliar") {
+    return [tips(), model.rice && unknowns(model), h("p", {}, say("next_clinic"))];
+  }
+  if (!candidates.length) return tips();
   const guided = candidates.some((candidate) => entryOf(candidate, model));
   return [
     section(
       say(label && guided ? "signs_title" : guided ? "compare_title" : "candidates_title"),
-      h("div", { class: "candidates" }, candidates.map((c) => card(c, diagnosis, model))),
+      h(
+        "div",
+        { class: "candidates" },
+        candidates.map((c) => card(c, diagnosis, model)),
+      ),
       checks(candidates, model),
     ),
     label ? actions(label, model) : nextSteps(cause, guided),
@@ -32,7 +39,11 @@ function card(label, { probabilities, candidates }, model) {
     entry && [
       picture("sketch", key),
       list(candidates.length > 1 ? entry.signs.slice(0, 2) : entry.signs),
-      h("a", { href: `#/guide/${key}`, "aria-label": say("read_more_on", { name }) }, say("read_more")),
+      h(
+        "a",
+        { href: `#/guide/${key}`, "aria-label": say("read_more_on", { name }) },
+        say("read_more"),
+      ),
     ],
   );
 }
@@ -66,8 +77,18 @@ function actions(label, model) {
 function nextSteps(cause, guided) {
   const retake = cause === "mixed" ? "next_one_by_one" : "next_closer";
   const steps = [guided && "next_compare", retake, "next_clinic"].filter(Boolean);
-  return section(say("next_title"), list(steps.map((key) => say(key)), "ol"));
+  return section(
+    say("next_title"),
+    list(
+      steps.map((key) => say(key)),
+      "ol",
+    ),
+  );
 }
 
-const unknown = (model) =>
-  section(say("unknown_title"), model.rice && list(guide.unknown), h("p", {}, say("next_clinic")));
+/** A user's own model may have learned one of them. */
+export function unknowns(model) {
+  const learned = Object.values(model.entries);
+  const left = Object.entries(guide.unknown).filter(([key]) => !learned.includes(key));
+  return section(say("unknown_title"), list(left.map(([, text]) => text)));
+}

@@ -3,7 +3,7 @@
 import { columns, h, icon, list, picture, section } from "../dom.js";
 import { settings } from "../settings.js";
 import { capital, guide, nameOf, own, say } from "../words.js";
-import { fieldCheck } from "./advice.js";
+import { fieldCheck, unknowns } from "./advice.js";
 import { missingView } from "./missing.js";
 
 const { model, caveats } = settings;
@@ -13,8 +13,9 @@ const clinic = () => section(say("clinic_title"), list(guide.clinic));
 export function guideView() {
   const classes = model.labels.map((label) => nameOf(label, model)).join(", ");
   const about = [
-    h("p", {}, say("model_knows", { name: model.name, classes })),
+    h("p", {}, say("model_knows", { classes })),
     caveats.length && h("div", { lang: "en" }, list(caveats)),
+    h("p", { class: "small" }, model.name),
   ];
   if (!model.rice) {
     const title = h("h1", {}, say("guide_title_other_crop"));
@@ -29,7 +30,7 @@ export function guideView() {
     h("ul", { class: "tiles" }, Object.entries(guide.entries).map(tile)),
     h("p", { class: "small" }, say("sketch_hint")),
     notice(),
-    columns([section(say("unknown_title"), list(guide.unknown)), clinic()], section(say("model_title"), about)),
+    columns([unknowns(model), clinic()], section(say("model_title"), about)),
   );
 }
 
@@ -37,7 +38,8 @@ export function entryView(key) {
   const entry = own(guide.entries, key);
   if (!entry) return missingView();
   const lookAlikes = Object.values(entry.look_alikes).map((other) => fieldCheck(entry, other));
-  const source = (text) => (/^https?:\/\//.test(text) ? h("a", { href: text }, new URL(text).host) : text);
+  const source = (text) =>
+    /^https?:\/\//.test(text) ? h("a", { href: text }, new URL(text).host) : text;
   return h(
     "div",
     { class: "stack" },
@@ -47,7 +49,8 @@ export function entryView(key) {
       [
         picture("sketch", key),
         h("p", {}, entry.cause),
-        !Object.values(model.entries).includes(key) && h("p", {}, h("strong", {}, say("not_in_model"))),
+        !Object.values(model.entries).includes(key) &&
+          h("p", {}, h("strong", {}, say("not_in_model"))),
         section(say("signs"), list(entry.signs)),
         entry.favoured_by && section(say("favoured_by"), h("p", {}, entry.favoured_by)),
         lookAlikes.length && section(say("look_alikes"), lookAlikes),
@@ -56,7 +59,8 @@ export function entryView(key) {
         section(say("actions_title"), list(entry.actions)),
         clinic(),
         notice(),
-        entry.sources.length && h("details", {}, h("summary", {}, say("sources")), list(entry.sources.map(source))),
+        entry.sources.length &&
+          h("details", {}, h("summary", {}, say("sources")), list(entry.sources.map(source))),
       ],
     ),
   );

@@ -8,6 +8,7 @@ import { plotsOf } from "./record.js";
 import { confirmations, headline, row } from "./verdict.js";
 import { diagnosisOf } from "./visit.js";
 
+const FIRST_ROWS = 10; // then the exports are still within reach
 let chosenPlot = "";
 
 export async function historyView() {
@@ -15,19 +16,32 @@ export async function historyView() {
   const plots = plotsOf(visits);
   if (!plots.includes(chosenPlot)) chosenPlot = "";
   const shown = visits.filter(({ plot }) => !chosenPlot || plot === chosenPlot);
-  const rows = h("ul", { class: "rows" }, shown.map(visitRow));
   return h(
     "div",
     { class: "stack" },
     h("h1", {}, say("history_title")),
     !complete && h("p", { class: "warning notice" }, say("history_unavailable")),
     visits.length
-      ? columns([plots.length && filter(plots), rows], [exports(shown), eraser()])
+      ? columns([plots.length && filter(plots), rows(shown)], [exports(shown), eraser()])
       : [
           h("p", {}, say("history_empty")),
-          h("div", { class: "buttons" }, h("a", { class: "button primary", href: "#/" }, say("first_check"))),
+          h(
+            "div",
+            { class: "buttons" },
+            h("a", { class: "button primary", href: "#/" }, say("first_check")),
+          ),
         ],
   );
+}
+
+function rows(visits) {
+  const list = h("ul", { class: "rows" }, visits.slice(0, FIRST_ROWS).map(visitRow));
+  const more = button(say("show_older"), () => {
+    list.append(...visits.slice(FIRST_ROWS).map(visitRow));
+    list.children[FIRST_ROWS].querySelector("a").focus();
+    more.remove();
+  });
+  return [list, visits.length > FIRST_ROWS && more];
 }
 
 function visitRow(visit) {
@@ -47,7 +61,8 @@ function filter(plots) {
     chosenPlot = target.value;
     refresh();
   }
-  const option = (value) => h("option", { value, selected: value === chosenPlot }, value || say("all_plots"));
+  const option = (value) =>
+    h("option", { value, selected: value === chosenPlot }, value || say("all_plots"));
   return field(say("filter"), h("select", { id: "filter", onchange }, ["", ...plots].map(option)));
 }
 

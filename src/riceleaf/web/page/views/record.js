@@ -41,7 +41,10 @@ function textInput(attributes, report) {
 export function plotField(value, report) {
   const known = h("datalist", { id: "plots" });
   listVisits().then(({ visits }) =>
-    put(known, plotsOf(visits).map((plot) => h("option", { value: plot }))),
+    put(
+      known,
+      plotsOf(visits).map((plot) => h("option", { value: plot })),
+    ),
   );
   return [field(say("plot"), textInput({ id: "plot", value, list: known.id }, report)), known];
 }

@@ -20,13 +20,6 @@ export function showStatus(key, tone, action) {
   put(extra, action && button(say(action[0]), action[1]));
 }
 
-export function clearStatus() {
-  shown = undefined;
-  strip.className = "";
-  put(message);
-  put(extra);
-}
-
 /** Returns the function to which a download reports. Nothing shows until it does. */
 export function showProgress(key) {
   const text = h("span");
@@ -35,7 +28,8 @@ export function showProgress(key) {
     number(bytes / 1e6, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
   return (done, total) => {
     if (!bar.isConnected) {
-      clearStatus();
+      shown = undefined;
+      put(message);
       strip.className = "news busy";
       put(extra, text, bar);
     }

@@ -5,5 +5,8 @@ import { say } from "../words.js";
 
 export function tips() {
   const tip = (name) => h("li", {}, picture("tip", name), say(`tip_${name}`));
-  return section(say("tips_title"), h("ul", { class: "tips" }, ["close", "shade", "focus"].map(tip)));
+  return section(
+    say("tips_title"),
+    h("ul", { class: "tips" }, ["close", "shade", "focus"].map(tip)),
+  );
 }

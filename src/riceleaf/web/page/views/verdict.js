@@ -52,7 +52,7 @@ export function row(href, thumbnail, { tone, title }, lines) {
     h(
       "a",
       { class: `row ${tone}`, href },
-      thumbnail ? h("img", { src: thumbnail, alt: "", loading: "lazy" }) : icon("photos"),
+      thumbnail ? h("img", { src: thumbnail, alt: "", draggable: "false" }) : icon("photos"),
       h(
         "div",
         {},

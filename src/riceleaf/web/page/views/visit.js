@@ -39,7 +39,7 @@ async function leafView(visit, leaf) {
         photo && (await figure(photo, leaf)),
         h("p", { class: "small" }, h("bdi", {}, leaf.name), " · ", when(leaf.time)),
       ],
-      [advice(leaf.diagnosis, visit.model), onward(visit, leaf.diagnosis), record(visit, leaf, photo)],
+      [guidance(visit, leaf.diagnosis), record(visit, leaf, photo)],
     ),
   ]);
 }
@@ -58,24 +58,26 @@ function severalView(visit) {
     ]),
   );
   return page(visit, [
-    joint ? banner(joint, model) : h("h1", {}, say("title_several", { count: number(leaves.length) })),
+    joint
+      ? banner(joint, model)
+      : h("h1", {}, say("title_several", { count: number(leaves.length) })),
     tick(say("together"), { id: "together", checked: visit.together, onchange }),
     columns(section(say("photos_title"), h("ul", { class: "rows" }, rows)), [
-      joint && advice(joint, model),
-      onward(visit, joint),
+      guidance(visit, joint),
       record(visit),
     ]),
   ]);
 }
 
-function onward(visit, diagnosis) {
+/** The advice and the way on. After a useless photo, the camera comes first. */
+function guidance(visit, diagnosis) {
   const useless = diagnosis && !diagnosis.candidates.length;
   // Leaves that different models have judged cannot be judged together.
   const sameModel = JSON.stringify(visit.model) === JSON.stringify(settings.model);
   const related = visit.together || visit.leaves.length === 1;
   const retake = (files) => check(files, { plot: visit.plot });
   const add = (files) => check(files, { id: visit.id, plot: visit.plot });
-  return h(
+  const buttons = h(
     "div",
     { class: "buttons" },
     useless
@@ -83,6 +85,8 @@ function onward(visit, diagnosis) {
       : sameModel && related && picker(say("add_leaf"), "camera", add, "primary"),
     h("a", { class: "button", href: "#/" }, say("new_check")),
   );
+  const words = diagnosis && advice(diagnosis, visit.model);
+  return useless ? [buttons, words] : [words, buttons];
 }
 
 const page = (visit, parts) =>

@@ -1,0 +1,62 @@
+"""What a user does on the page."""
+
+import shutil
+from pathlib import Path
+
+from leaves import draw_leaf, encode
+from playwright.sync_api import expect
+
+# The system's Chromium, or else the one from `playwright install chromium`.
+_FOUND = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+CHROMIUM = {"executable_path": _FOUND} if _FOUND else {"channel": "chromium"}
+PHONE = {"width": 360, "height": 640}
+DESKTOP = {"width": 1280, "height": 800}
+
+
+def leaf(label, seed=0):
+    return f"{label}-{seed}.jpg", encode(draw_leaf(label, seed))
+
+
+def as_files(photos):
+    return [{"name": name, "mimeType": "image/jpeg", "buffer": data} for name, data in photos]
+
+
+def pick(page, button, *photos):
+    """Press a button, and pick (name, bytes) pairs in the chooser that opens."""
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=button).click()
+    chooser.value.set_files(as_files(photos))
+
+
+def check(page, *photos, plot=None):
+    menu(page, "Check")
+    if plot is not None:
+        page.get_by_label("Plot name").fill(plot)
+    pick(page, "Choose photos", *photos)
+    expect(page.get_by_role("heading", name="Your record")).to_be_visible()
+
+
+def menu(page, name):
+    link = page.get_by_role("navigation").get_by_role("link", name=name)
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")
+
+
+def title(page):
+    return page.get_by_role("heading", level=1)
+
+
+def export(page, button):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).click()
+    return Path(download.value.path())
+
+
+def stored_leaves(page):
+    """The history's records, oldest first."""
+    return page.evaluate(
+        """async () => {
+            const { visits } = await (await import("./history/store.js")).listVisits();
+            return visits.reverse().flatMap((visit) => visit.leaves);
+        }"""
+    )

@@ -1,0 +1,189 @@
+"""The static app, on a plain file server, under a sub-path."""
+
+import dataclasses
+import os
+import struct
+import zlib
+
+import onnx
+import pytest
+from conftest import run_cli
+from leaves import draw_leaf, encode
+from PIL import Image
+from playwright.sync_api import expect
+
+import riceleaf
+from riceleaf.errors import RiceleafError, UsageError
+from riceleaf.web import npm
+from riceleaf.web.site import RUNTIME
+from web.browsing import CHROMIUM, check, leaf, menu, stored_leaves, title
+
+
+def visit(page, url):
+    page.goto(url)
+    expect(page.get_by_text("Works with no signal")).to_be_visible()
+
+
+def cut_signal(page, host, cut=True):
+    """Playwright's switch does not reach a service worker, so the host goes silent too."""
+    host.online = not cut
+    page.context.set_offline(cut)
+
+
+def claiming_pixels(width, height):
+    png = bytearray(encode(Image.new("1", (8, 8)), "PNG"))
+    png[16:24] = struct.pack(">II", width, height)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
+    return bytes(png)
+
+
+def test_after_one_visit_it_answers_offline_as_python_does(page, hosted, model):
+    host, _, url = hosted
+    visit(page, url)
+    assert host.requested.count("/apps/rice%20leaf/model.onnx") == 1
+    cut_signal(page, host)
+    page.reload()
+    expect(page.get_by_text("Works with no signal")).to_be_visible()
+
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    sideways = draw_leaf("blast").resize((4000, 3000)).transpose(Image.Transpose.ROTATE_90)
+    photos = [
+        *(leaf("blast"), leaf("brown_spot"), leaf("healthy")),
+        ("phone.jpg", encode(sideways, exif=exif)),
+        ("png.jpg", encode(draw_leaf("brown_spot", 1), "PNG")),
+        ("a.webp", encode(draw_leaf("healthy", 1), "WEBP")),
+        ("grey.jpg", encode(draw_leaf("blast").convert("L"))),
+        ("cut.jpg", leaf("blast")[1][:4000]),
+        ("empty.jpg", b""),
+    ]
+    check(page, *photos)
+    expected = riceleaf.diagnose([data for _, data in photos], model)
+    assert {"disease", "healthy", "greyscale", "unreadable"} <= {ours.cause for ours in expected}
+    for ours, stored in zip(expected, stored_leaves(page), strict=True):
+        theirs = stored["diagnosis"]
+        assert (theirs["cause"], theirs["label"]) == (ours.cause, ours.label), stored["name"]
+        assert theirs["probabilities"] == pytest.approx(ours.probabilities, abs=0.03)
+    page.get_by_role("link", name="phone.jpg").click()
+    expect(page.get_by_role("img", name="outlined")).to_be_visible()
+
+    check(page, ("IMG_1.HEIC", encode(draw_leaf("blast"), "HEIF")))
+    expect(page.get_by_text("a format such as HEIC")).to_be_visible()
+    check(page, ("huge.png", claiming_pixels(20_000, 20_000)))
+    expect(page.get_by_text("the limit is 250 megapixels")).to_be_visible()
+
+
+def test_a_new_model_takes_over_only_once_it_is_whole(page, hosted, variant, inspect):
+    host, folder, url = hosted
+    visit(page, url)
+    check(page, leaf("blast"))
+
+    # The new model also has other labels, and a network that makes no heat map.
+    new = variant(name="new", labels=["hispa", "b", "c"], thresholds={"diagnose": {"hispa": 0.5}})
+    proto = onnx.load(new)
+    del proto.graph.output[3:]
+    onnx.save(proto, new)
+    riceleaf.site(folder, new, overwrite=True)
+    host.flowing.clear()
+    host.requested.clear()
+    page.reload()
+    expect(page.get_by_text("Getting the new version")).to_be_visible()
+    cut_signal(page, host)
+    host.flowing.set()
+    page.reload()
+    check(page, leaf("blast"))
+    expect(title(page)).to_have_text("Blast")
+
+    cut_signal(page, host, False)
+    expect(page.get_by_text("A new version is ready")).to_be_visible()
+    inspect("update-ready", "Blast")
+    assert not [path for path in host.requested if "runtime" in path]
+    cut_signal(page, host)
+    with page.expect_event("load"):
+        page.get_by_role("button", name="Restart").click()
+    check(page, leaf("blast"))
+    expect(title(page)).to_have_text("Hispa")
+    expect(page.get_by_role("checkbox")).to_have_count(0)
+    menu(page, "History")
+    expect(page.get_by_role("link", name="Blast")).to_have_count(2)
+    keys = page.evaluate(
+        "async () => (await (await import('./offline/files.js')).store.keys()).map((k) => k.url)"
+    )
+    assert sum("model.onnx" in key for key in keys) == 1
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+def test_a_broken_download_is_tried_again_from_where_it_stopped(page, hosted, ranges):
+    host, folder, url = hosted
+    half = (folder / "model.onnx").stat().st_size // 2
+    host.ranges = ranges
+    host.flowing.clear()
+    page.goto(url)
+    expect(page.get_by_role("progressbar")).to_have_attribute("value", str(half))
+    host.online = False
+    host.flowing.set()
+    expect(page.get_by_text("could not be downloaded")).to_be_visible()
+    host.online = True
+    page.get_by_role("button", name="Try again").click()
+    expect(page.get_by_text("Works with no signal")).to_be_visible()
+    assert host.resumed_at == (half if ranges else None)
+
+
+def test_a_damaged_model_on_the_host_is_not_used(page, hosted, inspect):
+    _, folder, url = hosted
+    with (folder / "model.onnx").open("r+b") as file:
+        file.seek(500_000)
+        file.write(b"damage")
+    page.goto(url)
+    expect(page.get_by_text("could not be downloaded")).to_be_visible()
+    inspect("download-failed", "What is wrong with this rice leaf?")
+
+
+def test_without_https_it_works_and_says_what_is_missing(page, hosted, inspect):
+    page.add_init_script(
+        "delete window.caches; delete Navigator.prototype.serviceWorker;"
+        "delete Navigator.prototype.locks; delete Navigator.prototype.storage;"
+        "delete Crypto.prototype.subtle; delete Crypto.prototype.randomUUID"
+    )
+    page.goto(hosted[2])
+    expect(page.get_by_text("needs an https:// address")).to_be_visible()
+    check(page, leaf("blast"))
+    inspect("no-https", "Blast")
+
+
+def test_chromium_would_install_it(browser, hosted, tmp_path):
+    """With a profile of its own, since a private window installs nothing."""
+    launch = browser.browser_type.launch_persistent_context
+    with launch(tmp_path / "profile", **CHROMIUM) as context:
+        page = context.new_page()
+        visit(page, hosted[2])
+        devtools = context.new_cdp_session(page)
+        assert devtools.send("Page.getAppManifest")["manifest"]["startUrl"] == hosted[2]
+        assert devtools.send("Page.getInstallabilityErrors")["installabilityErrors"] == []
+
+
+def test_a_folder_in_use_is_not_overwritten(model, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(UsageError, match="--overwrite"):
+        riceleaf.site(tmp_path, model)
+    assert (tmp_path / "index.html").read_text() == "mine"
+
+
+def test_missing_node_is_named(model_path, tmp_path):
+    environment = os.environ | {"PATH": str(tmp_path)}
+    result = run_cli("site", tmp_path / "out", "--model", model_path, env=environment)
+    assert result.returncode == 1
+    assert "Node.js is missing" in result.stderr and "Traceback" not in result.stderr
+    assert not list(tmp_path.rglob("*.*"))
+
+
+def test_a_package_that_differs_from_its_pin_is_refused():
+    with pytest.raises(RiceleafError, match="checksum"):
+        npm.fetch(dataclasses.replace(RUNTIME, integrity="sha512-other"), [])
+
+
+def test_a_failed_fetch_is_explained(monkeypatch, tmp_path):
+    monkeypatch.setenv("npm_config_offline", "true")
+    monkeypatch.setenv("npm_config_cache", str(tmp_path))
+    with pytest.raises(RiceleafError, match="npm could not fetch onnxruntime-web"):
+        npm.fetch(RUNTIME, [])

@@ -1,0 +1,123 @@
+"""Each state of the page says the right thing, fits the screen and passes axe."""
+
+import pytest
+from leaves import CLASSES, encode
+from PIL import Image
+from playwright.sync_api import expect
+
+import riceleaf
+from riceleaf.web.api import create_app
+from web.browsing import check, leaf, menu, pick, title
+from web.hosts import running
+
+NEVER_SURE = {"diagnose": dict.fromkeys(CLASSES, 1.1), "candidate_mass": 1.1}
+
+
+def test_the_first_screen_teaches_the_photo_without_scrolling(page, server, inspect):
+    page.goto(server)
+    inspect("home", "What is wrong with this rice leaf?")
+    expect(page.get_by_text("one sick leaf fills the photo")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("button", name="Take a photo")).to_be_in_viewport(ratio=1)
+    menu(page, "History")
+    inspect("history-empty", "History")
+
+
+def test_verdicts_and_their_history(page, server, inspect):
+    page.goto(server)
+    check(page, leaf("blast"), plot="North plot")
+    inspect("diagnosed", "Blast")
+    blast = riceleaf.guide("blast")
+    for text in (blast.signs[0], blast.actions[0], blast.look_alikes["brown_spot"].check):
+        expect(page.get_by_text(text)).to_be_visible()
+
+    check(page, leaf("healthy"))
+    inspect("healthy", "No listed disease on this leaf")
+
+    check(page, ("night.jpg", encode(Image.new("RGB", (300, 200), (9, 12, 8)))))
+    inspect("flawed", "Not sure: take the photo again")
+    expect(page.get_by_text("nearly black")).to_be_visible()
+
+    check(page, ("notes.jpg", b"Not a photo"))
+    inspect("unreadable", "This file cannot be read")
+    expect(page.get_by_text("The file is not a photo")).to_be_visible()
+
+    check(page, leaf("blast", 3), leaf("brown_spot"), ("empty.jpg", b""), plot="By the canal")
+    inspect("several", "3 photos checked")
+    page.get_by_label("One answer for all").check()
+    inspect("mixed", "Not sure: these leaves differ")
+
+    menu(page, "History")
+    inspect("history", "History")
+
+
+def test_unsure_sets_candidates_side_by_side_with_their_check(page, variant, inspect):
+    with running(create_app(variant(thresholds=NEVER_SURE))) as url:
+        page.goto(url)
+        check(page, leaf("blast"))
+        inspect("unsure", "Not sure: perhaps blast")
+    first, second, _ = (card.bounding_box() for card in page.locator(".candidate").all())
+    assert first["y"] == second["y"]
+    expect(page.get_by_text("Look at the ends of a large spot")).to_have_count(1)
+    expect(page.get_by_text(riceleaf.guide("blast").actions[0])).to_have_count(0)
+
+    pick(page, "Add another leaf", leaf("blast", 1))
+    expect(page.get_by_role("dialog")).to_contain_text("The server cannot be reached")
+    inspect("server-away", "Not sure: perhaps blast")
+
+
+@pytest.mark.parametrize(
+    ("threshold", "heading"),
+    [("rice", "Not a rice leaf"), ("familiar", "Not sure: nothing fits")],
+)
+def test_a_strange_photo_gets_tips_and_no_candidates(page, variant, inspect, threshold, heading):
+    with running(create_app(variant(thresholds={threshold: 1.1}))) as url:
+        page.goto(url)
+        check(page, leaf("blast"))
+        inspect(f"below-{threshold}", heading)
+    expect(page.get_by_role("heading", name="For a good photo")).to_be_visible()
+    expect(page.locator(".candidate")).to_have_count(0)
+
+
+def test_another_crop_gets_no_rice_advice(page, variant, inspect):
+    labels = ["blast", "<b>ধসা</b>", "constructor"]
+    wheat = variant(crop="wheat", labels=labels, thresholds={"diagnose": {"blast": 0.5}})
+    with running(create_app(wheat)) as url:
+        page.goto(url)
+        check(page, leaf("blast"))
+        inspect("other-crop", "Blast")
+        expect(page.get_by_text("cannot tell a healthy leaf")).to_be_visible()
+        expect(page.get_by_text(riceleaf.guide("blast").signs[0])).to_have_count(0)
+        check(page, leaf("brown_spot"))
+        expect(title(page)).to_have_text("Not sure: perhaps <b>ধসা</b>")
+        check(page, leaf("healthy"))
+        expect(title(page)).to_have_text("Not sure: perhaps constructor")
+        menu(page, "Guide")
+        inspect("other-crop-guide", "About this model")
+
+
+def test_the_guide(page, server, inspect):
+    page.goto(server + "#/guide")
+    inspect("guide", "Field guide")
+    expect(page.get_by_text("No agronomist has reviewed")).to_be_visible()
+    for key in riceleaf.guide().entries:
+        expect(page.locator(f"#sketch-{key}")).to_have_count(1)
+    page.get_by_role("link", name="Narrow brown spot").click()
+    inspect("guide-entry", "Narrow brown spot")
+    expect(page.get_by_text("The app cannot recognise this one")).to_be_visible()
+    page.goto(server + "#/visit/gone")
+    inspect("missing", "This is not here")
+
+
+def test_the_download_shows_progress_and_a_photo_waits_for_it(page, hosted, inspect):
+    host, folder, url = hosted
+    host.flowing.clear()
+    page.goto(url)
+    bar = page.get_by_role("progressbar", name="Download")
+    expect(bar).to_have_attribute("value", str((folder / "model.onnx").stat().st_size // 2))
+    inspect("downloading", "What is wrong with this rice leaf?")
+    pick(page, "Take a photo", leaf("brown_spot"))
+    expect(page.get_by_role("dialog")).to_contain_text("as soon as the model is ready")
+    inspect("waiting", "What is wrong with this rice leaf?")
+    host.flowing.set()
+    expect(page.get_by_text("Works with no signal")).to_be_visible()
+    inspect("ready", "Brown spot")
