@@ -28,7 +28,7 @@ def serve(
         address, port = listener.getsockname()[:2]
         print(f"http://{f'[{address}]' if ':' in address else address}:{port}/", flush=True)
         if not ipaddress.ip_address(address).is_loopback:
-            note("Anyone on this network can use it: there is no password and no encryption.")
+            note("Anyone who can reach this computer can use it, with no password or encryption.")
         note("Open that address in a browser. Press Ctrl+C to stop.")
         uvicorn.Server(config).run([listener])
 

@@ -92,8 +92,8 @@ def _icon(side: int) -> bytes:
     """A leaf with one lesion, inside the circle that launchers leave uncropped."""
     image = Image.new("RGB", (1024, 1024), _GREEN)
     pen = ImageDraw.Draw(image)
-    pen.chord((12, 340, 1012, 1340), 221, 319, fill="#d9f99d")
-    pen.chord((12, -316, 1012, 684), 41, 139, fill="#d9f99d")
+    pen.chord((12, 338, 1012, 1338), 221, 319, fill="#d9f99d")
+    pen.chord((12, -314, 1012, 686), 41, 139, fill="#d9f99d")
     pen.polygon([(362, 512), (512, 447), (662, 512), (512, 577)], fill="#9a3412")
     tilted = image.rotate(45, Image.Resampling.BICUBIC, fillcolor=_GREEN)
     stream = io.BytesIO()
