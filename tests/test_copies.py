@@ -29,11 +29,11 @@ CHANGES = {
 
 @pytest.fixture
 def group(tmp_path):
-    def save_and_group(images, quality=90):
+    def save_and_group(images, quality=90, **options):
         paths = [tmp_path / f"{number}.jpg" for number in range(len(images))]
         for image, path in zip(images, paths, strict=True):
             image.save(path, quality=quality)
-        return group_copies(paths)
+        return group_copies(paths, **options)
 
     return save_and_group
 
@@ -69,6 +69,15 @@ def test_leaves_laid_on_one_patterned_table_stay_apart(group):
     grain = np.random.default_rng(0).integers(60, 220, (24, 32), np.uint8)
     table = Image.fromarray(grain).resize((256, 192), BICUBIC).convert("RGB")
     assert group([blade(seed, table) for seed in range(8)]) == list(range(8))
+
+
+def test_two_leaves_over_one_patch_of_field_are_a_burst_but_no_copies(group):
+    grain = np.random.default_rng(0).integers(0, 255, (24, 32), np.uint8)
+    field = ImageOps.colorize(Image.fromarray(grain).resize((256, 192), BICUBIC), "#040", "#9e4")
+    one, other = blade(0, field), blade(1, field.rotate(90)).rotate(-90)
+    photos = [one, other, one.rotate(15, BICUBIC)]
+    assert group(photos) == [0, 0, 0]
+    assert group(photos, bursts=False) == [0, 1, 0]
 
 
 def test_a_long_photo_joins_its_squared_and_turned_copy(group):

@@ -34,8 +34,8 @@ def _on_scores(found: Audit) -> Iterator[str]:
     if found.copies:
         repeats = len(found.dataset.samples) - found.distinct
         yield (
-            f"Split by group, never by file: copies and bursts make up {count(repeats, 'file')}. "
-            "riceleaf does so itself; for other tools, use groups.csv."
+            f"Split by group, never by file, because of {count(repeats, 'repeat')} "
+            "(copies or bursts). riceleaf does so itself; for other tools, use groups.csv."
         )
     if serious := [shortcut for shortcut in found.shortcuts if shortcut.serious]:
         scores = " or ".join(
@@ -60,10 +60,10 @@ def _on_classes(found: Audit) -> Iterator[str]:
     if few := [f"{in_words(name)} ({len(g)})" for name, g in classes.items() if len(g) < ENOUGH]:
         yield f"Add photos to {', '.join(few)}: a class needs about {ENOUGH} distinct ones."
     if found.conflicts:
-        yield f"Choose one label for {count(len(found.conflicts), 'photo')} filed under two."
+        yield f"Pick one label for {count(len(found.conflicts), 'photo')} filed under two classes."
     doubts = []
     if found.mixed_scenes:
-        doubts.append(f"{count(len(found.mixed_scenes), 'scene')} filed under two")
+        doubts.append(f"{count(len(found.mixed_scenes), 'scene')} filed under two classes")
     if suspects := {suspect.sample.group for suspect in found.suspects}:
         doubts.append(f"{count(len(suspects), 'photo')} with the look of another class")
     if doubts:

@@ -8,7 +8,7 @@ from riceleaf.diagnosis.quality import find_flaw
 from riceleaf.photos import Photo
 
 SIDE = 224  # what most networks see
-_BLURRED = 0.8
+_BLURRED = 0.77  # reached by a Gaussian blur of about 1.4 pixels at that size
 
 
 def flaw_of(photo: Photo) -> str | None:

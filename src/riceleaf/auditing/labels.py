@@ -16,7 +16,7 @@ from riceleaf.dataset.reader import Dataset, by_group
 from riceleaf.dataset.samples import Sample
 
 _ODDS = 10  # for another class against the given one
-_PENALTY = 0.02  # scikit-learn's C: strong, so that a few wrong labels teach it little
+_PENALTY = 0.01  # scikit-learn's C: strong, so that a few wrong labels teach it little
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,25 @@ def find_conflicts(dataset: Dataset) -> tuple[list[list[Sample]], list[list[Samp
 
 def find_suspects(samples: Sequence[Sample], features: ArrayLike) -> list[Suspect]:
     """Photos that a classifier of the other photos firmly puts elsewhere, the firmest first."""
-    chosen = testable(samples)
-    if not chosen:
+    # Copies are averaged: that steadies each answer, and many copies of a label prove no more.
+    photos = defaultdict(list)
+    for at in testable(samples):
+        photos[samples[at].group, samples[at].label].append(at)
+    if not photos:
         return []
-    kept = [samples[at] for at in chosen]
-    labels, given = np.unique([s.label for s in kept], return_inverse=True)
+    rows = np.asarray(features)
+    labels, given = np.unique([label for _, label in photos], return_inverse=True)
     probabilities = cross_val_predict(
         LogisticRegression(C=_PENALTY, class_weight="balanced", max_iter=500),
-        StandardScaler().fit_transform(np.asarray(features)[chosen]),
+        StandardScaler().fit_transform([rows[files].mean(axis=0) for files in photos.values()]),
         given,
-        groups=[s.group for s in kept],
+        groups=[group for group, _ in photos],
         cv=StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0),
         method="predict_proba",
     )
     suspects = [
-        Suspect(sample, str(labels[row.argmax()]), float(row.max() / max(row[own], 1e-9)))
-        for sample, row, own in zip(kept, probabilities, given, strict=True)
+        Suspect(samples[at], str(labels[row.argmax()]), float(row.max() / max(row[own], 1e-9)))
+        for files, row, own in zip(photos.values(), probabilities, given, strict=True)
+        for at in files
     ]
     return sorted((s for s in suspects if s.odds >= _ODDS), key=lambda s: -s.odds)

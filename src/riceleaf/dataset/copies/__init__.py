@@ -27,7 +27,7 @@ _CROWD = 4  # photos
 def group_copies(paths: Sequence[Path], *, bursts: bool = True) -> list[int]:
     """A group number for each photo, counted from 0 in order of first appearance.
 
-    Without `bursts`, only photos that agree all over join, and some hard copies stay apart.
+    Without `bursts`, only photos that agree closely join, and some hard copies stay apart.
     """
     if not paths:
         return []

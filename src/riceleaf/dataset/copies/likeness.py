@@ -12,7 +12,7 @@ Plane = NDArray[np.float32]
 # The more keypoints match, the less the detail must: bursts and smeared copies differ in parts.
 _MATCHES = (4, 10, 25)
 _CORRELATION_NEEDED = (0.75, 0.55, 0.35)
-_COPY = 0.8  # more than two leaves reach by being held over one patch of field
+_COPY = 0.9  # two shots of one leaf, or of two leaves over one patch of field, seldom reach it
 _WORTH_REFINING = 0.1
 _LEAST_OVERLAP = 0.08  # of a view
 _GROUND_WEIGHT = 0.003  # enough to decide where there is no green
