@@ -8,6 +8,7 @@ from leaves import CLASSES, draw_collection, draw_leaf
 from riceleaf.dataset.reader import read_dataset
 from riceleaf.diseases.names import is_rice, match_names
 from riceleaf.errors import RiceleafError
+from riceleaf.files import claim_folder
 
 
 def listing(dataset):
@@ -43,6 +44,12 @@ def test_a_wrapping_folder_and_clutter_change_nothing(folder, clean):
     dataset = read_dataset(folder.parent)
     assert (listing(dataset), dataset.unreadable) == (clean[1], {})
     assert sorted(dataset.spellings) == list(CLASSES)
+
+
+def test_an_output_folder_among_the_classes_is_no_class(folder):
+    claim_folder(folder / "runs" / "first", [], overwrite=False)
+    (folder / "tungro").mkdir()
+    assert sorted(read_dataset(folder).spellings) == [*CLASSES, "tungro"]
 
 
 @pytest.mark.parametrize("validation", ["val", "valid", "Validation"])

@@ -180,3 +180,12 @@ def test_the_base_install_diagnoses_and_names_the_missing_extra(tmp_path):
     assert "unsure" in run("diagnose", "leaf.jpg").stdout
     assert 'pip install ".[train]"' in run("train", ".", "--out", "run").stderr
     assert 'pip install ".[data]"' in run("evaluate", ".", "--out", "run").stderr
+
+
+def test_the_runtime_keeps_no_telemetry(model_path, tmp_path):
+    """Left alone, it writes a device identifier and a queue of events under the home folder."""
+    draw_leaf().save(tmp_path / "leaf.jpg")
+    (home := tmp_path / "home").mkdir()
+    bare = {"HOME": str(home), "PATH": os.environ["PATH"]}
+    assert run_cli("diagnose", tmp_path, "--model", model_path, env=bare).returncode == 0
+    assert not list(home.iterdir())

@@ -88,6 +88,7 @@ SAME = {
     "palette": lambda: encode(LEAF.quantize(256), "PNG"),
     "16-bit PNG": lambda: sixteen_bit(".png"),
     "16-bit TIFF": lambda: sixteen_bit(".tiff"),
+    "broken EXIF": lambda: encode(LEAF, exif=b"Exif\0\0not a TIFF header"),
     "broken profile": lambda: encode(LEAF, icc_profile=b"not a profile"),
 }
 

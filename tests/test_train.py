@@ -33,7 +33,7 @@ def split(collection):
 
 def test_a_run_holds_its_files_and_no_leftovers(run_folder):
     names = {"model.onnx", "metrics.json", "split.csv", "predictions.csv", "report.html"}
-    assert {path.name for path in run_folder.iterdir()} == names
+    assert {path.name for path in run_folder.iterdir()} == {*names, ".riceleaf"}
     metrics = json.loads((run_folder / "metrics.json").read_text())
     assert metrics["test"]["accuracy"]["value"] > 0.9
     assert metrics["training"]["settings"]["arch"] == SMALL_BACKBONE
@@ -89,7 +89,7 @@ def test_a_killed_run_resumes_to_the_same_model(collection, tmp_path):
         while process.poll() is None and not (out / ".unfinished" / "checkpoint.pt").exists():
             time.sleep(0.02)
         process.kill()
-    assert [path.name for path in out.iterdir()] == [".unfinished"]
+    assert {path.name for path in out.iterdir()} == {".riceleaf", ".unfinished"}
     with pytest.raises(UsageError, match="unfinished run with another seed"):
         riceleaf.train(collection, out, recipe=recipe, seed=5)
     resumed = run_cli(*command[3:])
@@ -119,7 +119,7 @@ def test_a_full_disk_leaves_nothing_that_passes_for_a_run(collection, tmp_path):
     )
     assert (done.returncode, "Traceback" in done.stderr) == (1, False)
     assert "File too large" in done.stderr
-    assert [path.name for path in (tmp_path / "run").iterdir()] == [".unfinished"]
+    assert {path.name for path in (tmp_path / "run").iterdir()} == {".riceleaf", ".unfinished"}
     assert not list(tmp_path.rglob("*checkpoint*"))
 
 

@@ -1,6 +1,7 @@
 """Tells which disease a rice leaf has from a photo, and says when it is not sure."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from riceleaf.errors import RiceleafError
@@ -17,6 +18,9 @@ if TYPE_CHECKING:
     from riceleaf.training.tuning import tune as tune
     from riceleaf.web.server import serve as serve
     from riceleaf.web.site import site as site
+
+# ONNX Runtime's builds report usage to Microsoft unless this is set before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Each name's home, and the extra that it needs. Nothing heavy is imported until it is used.
 _PUBLIC = {

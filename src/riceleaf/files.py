@@ -17,6 +17,7 @@ PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif"}
     | {".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".gif"}
 )
+_RESULTS_MARKER = ".riceleaf"
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
 
 
@@ -53,7 +54,13 @@ def claim_folder(out: StrPath, results: Iterable[str], overwrite: bool) -> Path:
             f"{folder} already holds {present[0]}. Choose another folder, or pass --overwrite."
         )
     folder.mkdir(parents=True, exist_ok=True)
+    (folder / _RESULTS_MARKER).touch()
     return folder
+
+
+def holds_only_results(folder: Path) -> bool:
+    """Whether a folder is there for some `--out`, which may lie among the class folders."""
+    return not any(find_photos(folder)) and any(folder.rglob(_RESULTS_MARKER))
 
 
 @contextmanager

@@ -80,6 +80,7 @@ class Model:
         self.path = Path(path)
         if not self.path.is_file():
             raise UsageError(f"There is no model file at {self.path}.")
+        onnxruntime.disable_telemetry_events()  # for a program that loaded it before riceleaf
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         # Idle threads would spin on the cores that are decoding the next photos.

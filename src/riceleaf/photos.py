@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms
 
 from riceleaf.errors import UnreadablePhotoError
 
@@ -24,6 +24,15 @@ Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 MAX_PIXELS = 250_000_000  # above the 200-megapixel phones
 _FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 _SRGB = ImageCms.createProfile("sRGB")
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 # Pillow's plugins raise all of these on damaged bytes.
 _DAMAGE = (
     *(OSError, ValueError, SyntaxError, EOFError, RuntimeError),
@@ -47,7 +56,8 @@ def read_photo(source: Source, size: int, max_pixels: int = MAX_PIXELS) -> Photo
     try:
         with ExitStack() as files:
             if isinstance(source, Image.Image):
-                return _develop(_copy(source), size)
+                source.load()  # at full size, as it is the caller's
+                return _develop(source, size)
             if isinstance(source, np.ndarray):
                 return _develop(_from_array(source), size)
             if isinstance(source, bytes):
@@ -55,6 +65,8 @@ def read_photo(source: Source, size: int, max_pixels: int = MAX_PIXELS) -> Photo
             if Path(source).exists() and not Path(source).is_file():
                 raise UnreadablePhotoError("This is not a file.")
             return _develop(_open(files.enter_context(Path(source).open("rb")), max_pixels), size)
+    except Image.DecompressionBombError as error:  # TIFF and GIF keep Pillow's own limit
+        raise UnreadablePhotoError(f"The photo is too large for its format: {error}") from error
     except _DAMAGE as error:
         if isinstance(error, OSError) and error.strerror:
             raise UnreadablePhotoError(f"The file cannot be opened: {error.strerror}.") from error
@@ -88,13 +100,6 @@ def _open(stream: IO[bytes], max_pixels: int) -> Image.Image:
     )
 
 
-def _copy(image: Image.Image) -> Image.Image:
-    """Leave the caller's image as it is, and keep the orientation that `copy` may drop."""
-    copy = image.copy()
-    copy.info["exif"] = image.getexif().tobytes()
-    return copy
-
-
 def _from_array(array: NDArray[Any]) -> Image.Image:
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
@@ -115,16 +120,10 @@ def _develop(image: Image.Image, size: int) -> Photo:
     enough = math.ceil(size * 1.5)
     image.draft(None, (enough, enough))
     image.load()
-    profile = image.info.get("icc_profile")
+    profile, turn = image.info.get("icc_profile"), _turn_to_upright(image)
     if image.mode.startswith(("I", "F")):
         wide = np.asarray(image)
-        eight_bit = _from_array(wide if image.mode == "F" else wide.astype(np.uint16))
-        eight_bit.info["exif"] = image.getexif().tobytes()
-        image = eight_bit
-    stored = image.size
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.size != stored:
-        width, height = height, width
+        image = _from_array(wide if image.mode == "F" else wide.astype(np.uint16))
     if image.has_transparency_data:
         image = image.convert("RGBA")
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
@@ -132,7 +131,17 @@ def _develop(image: Image.Image, size: int) -> Photo:
         image = image.convert("RGB")
     if (factor := min(image.size) // (2 * enough)) > 1:
         image = image.reduce(factor)
+    if turn is not None:
+        stored, image = image.size, image.transpose(turn)
+        width, height = (width, height) if image.size == stored else (height, width)
     return Photo(_to_srgb(image, profile), width, height)
+
+
+def _turn_to_upright(image: Image.Image) -> Image.Transpose | None:
+    """`ImageOps.exif_transpose` also rewrites the other tags, and fails on some cameras' own."""
+    with suppress(*_DAMAGE):
+        return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+    return None
 
 
 def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:

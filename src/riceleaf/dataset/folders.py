@@ -6,7 +6,7 @@ from riceleaf.console import note
 from riceleaf.dataset.samples import Entry, Part, part_named
 from riceleaf.diseases.names import rice_class
 from riceleaf.errors import RiceleafError
-from riceleaf.files import PHOTO_SUFFIXES, find_photos, is_clutter, path_text
+from riceleaf.files import PHOTO_SUFFIXES, find_photos, holds_only_results, is_clutter, path_text
 
 
 def read_folder(folder: Path, given: Part | None = None) -> tuple[list[Entry], list[str]]:
@@ -62,7 +62,7 @@ def _subfolders(folder: Path) -> list[Path]:
         if path.is_dir()
         and not is_clutter(path)
         and path.resolve() not in above
-        and not (path / "report.html").exists()  # results that were written among the photos
+        and not holds_only_results(path)
     ]
 
 

@@ -60,7 +60,7 @@ def by_group(samples: Iterable[Sample]) -> list[list[Sample]]:
 def read_dataset(data: Data, crop: str | None = None, labels: Sequence[str] = ()) -> Dataset:
     """Read folders and CSV files. A model's `crop` and `labels` steer the matching of names."""
     listed, names = _list_collections(data)
-    crop = crop.strip().casefold() if crop else RICE if is_rice(names) else "other"
+    crop = crop.strip().casefold() if crop else _guess_crop(names)
     spellings = match_names(names, crop == RICE, labels)
 
     def inspect(item: tuple[str, Entry]) -> Sample | str:
@@ -94,6 +94,13 @@ def read_dataset(data: Data, crop: str | None = None, labels: Sequence[str] = ()
     dataset = Dataset(_with_groups(samples), crop, spellings, unreadable)
     _describe(dataset)
     return dataset
+
+
+def _guess_crop(names: set[str]) -> str:
+    if is_rice(names):
+        return RICE
+    note("The classes keep your names and get no rice advice. If this is rice, pass --crop rice.")
+    return "other"
 
 
 def _list_collections(data: Data) -> tuple[list[tuple[str, Entry]], set[str]]:
@@ -145,13 +152,9 @@ def _describe(dataset: Dataset) -> None:
     for label in sorted(set(dataset.spellings.values())):
         others = [repr(name) for name, to in dataset.spellings.items() if to == label != name]
         note(f"  {label}: {counts[label]}" + (f" (from {', '.join(others)})" if others else ""))
-    if dataset.crop != RICE:
-        note(
-            "The classes keep your names and get no rice advice. If this is rice, pass --crop rice."
-        )
     if conflicts := dataset.conflicts():
         example = {sample.label: path_text(sample.path) for sample in conflicts[0]}
         note(
-            f"{len(conflicts)} photos have copies under two labels, such as "
+            f"{len(conflicts)} groups of copies or bursts carry two labels, such as "
             f"{' and '.join(example.values())}. `riceleaf audit` shows them all."
         )

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Sequence
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ class Workspace:
 
     def begin(self, settings: dict[str, Any]) -> None:
         """Keep the unfinished work if it is this job's own."""
-        settings = json.loads(json.dumps(settings))
+        settings = json.loads(json.dumps(settings | {"riceleaf version": version("riceleaf")}))
         if self._settings.exists():
             before = json.loads(self._settings.read_bytes())
             changed = [name for name in settings if before.get(name) != settings[name]]
