@@ -127,10 +127,9 @@ def main() -> None:
         )
     )
     test = contenders[DEFAULT].test
-    print(
-        f"{test.photos} photos, {test.groups} distinct. "
-        f"UCI's blight: {len(other_blight)} photos, {len({s.group for s in other_blight})} distinct."
-    )
+    print(f"{test.photos} photos, {test.groups} distinct.")
+    distinct = len({sample.group for sample in other_blight})
+    print(f"UCI's blight: {len(other_blight)} photos, {distinct} distinct.")
     print(
         f"First fold, {longer.test.photos} photos: {longer.test.accuracy} after 100 epochs "
         f"(epoch {training.best_epoch} kept), "
