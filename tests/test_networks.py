@@ -24,7 +24,7 @@ def shapes(network):
 
 
 def test_custom_cnn_is_the_papers():
-    network = build_network(load_recipe("paper-1"), classes=5)
+    network = build_network(load_recipe("paper-1"), "abcde")
     assert shapes(network) == [
         (16, 222),
         (16, 111),
@@ -40,7 +40,7 @@ def test_custom_cnn_is_the_papers():
 
 
 def test_light_cnn_is_the_papers():
-    network = build_network(load_recipe("paper-2"), classes=4)
+    network = build_network(load_recipe("paper-2"), "abcd")
     assert shapes(network) == [
         (32, 224),
         (32, 112),
@@ -57,14 +57,14 @@ def test_light_cnn_is_the_papers():
 
 def test_mobilenet_v2_is_paper_2s_baseline():
     recipe = load_recipe("paper-2", arch="timm/mobilenetv2_100.ra_in1k")
-    assert build_network(recipe, classes=4).count_parameters() == 2_263_108
+    assert build_network(recipe, "abcd").count_parameters() == 2_263_108
 
 
 @pytest.mark.parametrize("arch", [SMALL_BACKBONE, load_recipe().arch])
 def test_a_backbone_gets_its_own_normalisation(arch):
     import timm
 
-    network = build_network(load_recipe(arch=arch), classes=3).eval()
+    network = build_network(load_recipe(arch=arch), "abc").eval()
     size = {"img_size": 224} if "vit" in arch else {}
     reference = timm.create_model(arch, pretrained=True, **size).eval()
     config = timm.data.resolve_model_data_config(reference) | {"input_size": 224, "crop_pct": 1}
@@ -77,7 +77,7 @@ def test_a_backbone_gets_its_own_normalisation(arch):
 
 
 def test_the_heat_map_adds_up_to_the_answer():
-    network = build_network(quick_recipe(arch=SMALL_BACKBONE), classes=3).eval()
+    network = build_network(quick_recipe(arch=SMALL_BACKBONE), "abc").eval()
     torch.manual_seed(0)
     grid, weights = torch.randn(2, 4, 4, 576), torch.randn(2, 3 * 576)
     nn.init.normal_(network.neck.query, std=0.05)
@@ -94,12 +94,12 @@ def test_weights_can_come_from_a_folder(tmp_path):
     weights["conv_stem.weight"].fill_(7)
     recipe = quick_recipe(arch=SMALL_BACKBONE)
     with pytest.raises(UsageError, match="holds none of"):
-        build_network(recipe, 3, tmp_path)
+        build_network(recipe, "abc", tmp_path)
     save_file(weights, tmp_path / "model.safetensors")
-    assert (build_network(recipe, 3, tmp_path).body.model.conv_stem.weight == 7).all()
+    assert (build_network(recipe, "abc", tmp_path).body.model.conv_stem.weight == 7).all()
     (tmp_path / "model.safetensors").write_bytes(b"cut off")
     with pytest.raises(RiceleafError, match="could not be loaded"):
-        build_network(recipe, 3, tmp_path)
+        build_network(recipe, "abc", tmp_path)
 
 
 def test_augmentation_is_seeded_and_fills_no_corner_with_black():

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from riceleaf.errors import RiceleafError
 
 if TYPE_CHECKING:
+    from riceleaf.adapting import adapt as adapt
     from riceleaf.auditing import audit as audit
     from riceleaf.diagnosis import diagnose as diagnose
     from riceleaf.diagnosis.verdicts import Diagnosis as Diagnosis
@@ -26,6 +27,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _PUBLIC = {
     "Diagnosis": ("diagnosis.verdicts", None),
     "Model": ("model", None),
+    "adapt": ("adapting", "data"),
     "audit": ("auditing", "data"),
     "diagnose": ("diagnosis", None),
     "evaluate": ("evaluation", "data"),

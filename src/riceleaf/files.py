@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -74,6 +75,23 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def publish(draft: Path, out: Path, results: Sequence[str]) -> None:
+    """Move a job's results out. Old ones go first, so that two runs never mix."""
+    for name in reversed(results):
+        (out / name).unlink(missing_ok=True)
+    for name in results:
+        if (draft / name).exists():
+            (draft / name).replace(out / name)
+
+
+@contextmanager
+def staging(out: Path, results: Sequence[str]) -> Iterator[Path]:
+    """Yield a folder whose `results` are published once the block has ended well."""
+    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as draft:
+        yield Path(draft)
+        publish(Path(draft), out, results)
 
 
 def write_text(path: Path, text: str) -> None:

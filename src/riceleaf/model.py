@@ -18,6 +18,7 @@ from riceleaf.photos import Pixels
 FORMAT_VERSION = 1
 INFO_KEY = "riceleaf"  # metadata entries of the ONNX file
 SEEN_KEY = "riceleaf.seen"
+CENTRES_KEY = "riceleaf.centres"
 INPUT = "pixels"
 OUTPUTS = ("probabilities", "features", "familiarity", "heatmap")
 BUNDLED = Path(__file__).parent / "bundled" / "default.onnx"
@@ -69,7 +70,7 @@ class Reading:
 
     probabilities: Floats  # (classes,)
     features: Floats  # (features,)
-    familiarity: float  # cosine to the nearest kind of training photo
+    familiarity: float  # how like the training photos this one is
     heatmap: Floats | None = None  # (rows, columns) in 0-1, over the whole photo
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from riceleaf.cli import audit, compare, diagnose, evaluate, guide, serve, site, train, tune
+from riceleaf.cli import adapt, audit, compare, diagnose, evaluate, guide, serve, site, train, tune
 from riceleaf.console import note
 from riceleaf.errors import RiceleafError, UsageError
 
@@ -21,6 +21,7 @@ app.command()(guide.guide)
 app.command()(serve.serve)
 app.command()(site.site)
 app.command()(audit.audit)
+app.command()(adapt.adapt)
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command(cls=compare.SeveralArchs)(compare.compare)

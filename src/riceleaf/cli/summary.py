@@ -20,12 +20,14 @@ def print_summary(metrics: Metrics, out: Path) -> None:
         f"  balanced accuracy  {test.balanced_accuracy}",
         f"  macro-F1           {test.macro_f1}",
     ]
+    if metrics.adaptation:
+        lines.append(f"Balanced accuracy before: {metrics.adaptation.before.balanced_accuracy}")
     for title, rows in (*metrics.by.items(), ("stress", metrics.stress)):
         if rows:
             lines.append(f"Accuracy by {title}")
             lines += [f"  {name:<18} {s.accuracy}, n={s.photos}" for name, s in rows.items()]
     lines += [f"Left out, {in_words(cause)}: {n}" for cause, n in metrics.left_out.items() if n]
     lines += [f"Left out, unknown class {k}: {n}" for k, n in metrics.unknown_classes.items()]
-    if metrics.training:
+    if metrics.training or (metrics.adaptation and metrics.adaptation.kept):
         lines.append(f"Model: {out / 'model.onnx'}")
     print(printable("\n".join([*lines, f"Report: {out / 'report.html'}"])))

@@ -8,14 +8,19 @@ from riceleaf.dataset.samples import Sample
 from riceleaf.model import SEEN_KEY, Model
 
 
-def pack_seen(samples: Sequence[Sample]) -> str:
-    return base64.b64encode(b"".join(sorted({sample.mark for sample in samples}))).decode()
+def pack_seen(samples: Sequence[Sample], base: Model | None = None) -> str:
+    """The marks of these photos, and of those that a `base` model learned from."""
+    marks = {*(sample.mark for sample in samples), *(_marks(base) if base else ())}
+    return base64.b64encode(b"".join(sorted(marks))).decode()
 
 
 def unseen(samples: Sequence[Sample], model: Model) -> list[Sample]:
     """The photos of which the model has met no copy."""
-    packed = base64.b64decode(model.metadata.get(SEEN_KEY, ""))
-    known = [packed[at : at + MARK_BYTES] for at in range(0, len(packed), MARK_BYTES)]
-    hits = recognised([sample.mark for sample in samples], known)
+    hits = recognised([sample.mark for sample in samples], _marks(model))
     met = {sample.group for sample, hit in zip(samples, hits, strict=True) if hit}
     return [sample for sample in samples if sample.group not in met]
+
+
+def _marks(model: Model) -> list[bytes]:
+    packed = base64.b64decode(model.metadata.get(SEEN_KEY, ""))
+    return [packed[at : at + MARK_BYTES] for at in range(0, len(packed), MARK_BYTES)]

@@ -54,7 +54,7 @@ def split_dataset(
     dataset: Dataset, ratios: Ratios, seed: int = 0, hold_out: str | None = None
 ) -> Split:
     """Keep what is given or held out, and deal the other groups out class by class."""
-    _check_classes(dataset)
+    check_classes(dataset)
     samples = _hold_out(dataset.samples, hold_out) if hold_out else dataset.samples
     split = _deal(samples, ratios, seed, needs_test=not hold_out)
     if split.excluded:
@@ -67,7 +67,7 @@ def split_dataset(
 
 def fold_dataset(dataset: Dataset, folds: int, ratios: Ratios, seed: int = 0) -> list[Split]:
     """Grouped k-fold: every photo is tested once. Validation comes out of the other folds."""
-    _check_classes(dataset, max(folds, MIN_DISTINCT_PHOTOS + 1))
+    check_classes(dataset, max(folds, MIN_DISTINCT_PHOTOS + 1))
     samples = dataset.samples
     splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
     splits = []
@@ -78,14 +78,16 @@ def fold_dataset(dataset: Dataset, folds: int, ratios: Ratios, seed: int = 0) ->
     return splits
 
 
-def _check_classes(dataset: Dataset, needed: int = MIN_DISTINCT_PHOTOS) -> None:
+def check_classes(
+    dataset: Dataset, needed: int = MIN_DISTINCT_PHOTOS, advice: str = "30 or more"
+) -> None:
     only_tested = set(dataset.labels) - {s.label for s in dataset.samples if s.given != "test"}
     distinct = Counter(label for label, _ in {(s.label, s.group) for s in dataset.samples})
     for label in sorted(set(dataset.spellings.values()) - only_tested):
         if distinct[label] < needed:
             raise RiceleafError(
                 f"The class {label!r} has {distinct[label]} distinct photos; it needs at least "
-                f"{needed}, and 30 or more to be learned well. Add photos, or take the class out."
+                f"{needed}, and {advice} to be learned well. Add photos, or take the class out."
             )
 
 

@@ -1,12 +1,13 @@
 """Photos on which no answer should be trusted, whatever the network says."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
 from riceleaf.photos import Photo, Pixels
 
 Flaw = Literal["tiny", "dark", "blank", "greyscale"]
+FLAWS: tuple[Flaw, ...] = get_args(Flaw)
 
 MIN_SIDE_PIXELS = 24
 DARK_LEVEL = 40  # of 255, as are the next two

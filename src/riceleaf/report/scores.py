@@ -12,6 +12,7 @@ from riceleaf.scoring.assessment import Answer
 from riceleaf.scoring.metrics import Metrics
 from riceleaf.scoring.stress import HIDDEN
 
+RESULTS = ("split.csv", "predictions.csv", "report.html", "metrics.json", "model.onnx")  # of a run
 MISTAKES_SHOWN = 12
 PREDICTION_COLUMNS = ("path", "label", "predicted", "confidence", "verdict")
 

@@ -3,7 +3,7 @@
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import BaseModel
@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from riceleaf.console import track
 from riceleaf.dataset.samples import Sample
 from riceleaf.diagnosis.examine import examine
-from riceleaf.diagnosis.verdicts import Diagnosis
-from riceleaf.model import Model, Reading
+from riceleaf.diagnosis.quality import FLAWS
+from riceleaf.diagnosis.verdicts import Diagnosis, judge
+from riceleaf.model import Model, ModelInfo, Reading
 from riceleaf.parallel import map_ahead
 from riceleaf.photos import read_photo
 from riceleaf.scoring.scores import Estimate, Scores, score, share
@@ -59,12 +60,19 @@ def answer(model: Model, samples: Sequence[Sample], stress: str | None = None) -
     return list(track(map_ahead(one, samples), f"Scoring {stress or 'photos'}", len(samples)))
 
 
+def rejudged(one: Answer, info: ModelInfo) -> Answer:
+    """The same reading under other thresholds."""
+    flaw = next((flaw for flaw in FLAWS if flaw == one.diagnosis.cause), None)
+    probabilities = one.reading.probabilities.tolist()
+    return replace(one, diagnosis=judge(None, probabilities, one.reading.familiarity, flaw, info))
+
+
 def assess(answers: Sequence[Answer]) -> Assessment:
     samples = [a.sample for a in answers]
     scores = score(
         [s.label for s in samples], [a.predicted for a in answers], [s.group for s in samples]
     )
-    of_truth = [a.diagnosis.probabilities[a.sample.label] for a in answers]
+    of_truth = [a.diagnosis.probabilities.get(a.sample.label, 0) for a in answers]
     diagnosed = [a for a in answers if a.diagnosis.label]
     return Assessment(
         **dict(scores),

@@ -12,7 +12,9 @@ from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
 from riceleaf.dataset.samples import Sample
-from riceleaf.model import Floats, Reading, Thresholds
+from riceleaf.diagnosis.verdicts import NO_HEALTHY_CLASS
+from riceleaf.diseases.names import in_words, is_healthy
+from riceleaf.model import Floats, ModelInfo, Reading, Thresholds
 
 TARGET_PRECISION = 0.9
 MIN_CONFIDENCE = 0.8
@@ -25,6 +27,14 @@ def group_weights(samples: Sequence[Sample]) -> NDArray[np.float64]:
     """Weights under which all copies of a photo count as one."""
     sizes = Counter(sample.group for sample in samples)
     return np.array([1 / sizes[sample.group] for sample in samples])
+
+
+def balanced_weights(samples: Sequence[Sample]) -> NDArray[np.float64]:
+    """As `group_weights`, and each class of each collection weighs the same."""
+    weights = group_weights(samples)
+    _, cell = np.unique([f"{s.collection}/{s.label}" for s in samples], return_inverse=True)
+    balanced: NDArray[np.float64] = weights / np.bincount(cell, weights)[cell]
+    return balanced * float(weights.sum() / balanced.sum())
 
 
 def fit_temperature(logits: Floats, samples: Sequence[Sample], labels: Sequence[str]) -> float:
@@ -50,7 +60,10 @@ def fit_prototypes(features: Floats) -> Floats:
 
 
 def fit_thresholds(
-    readings: Sequence[Reading], samples: Sequence[Sample], labels: Sequence[str]
+    readings: Sequence[Reading],
+    samples: Sequence[Sample],
+    labels: Sequence[str],
+    floor: float = MIN_CONFIDENCE,
 ) -> Thresholds:
     """For each class, the least confidence above which validation answers are right enough."""
     probabilities = np.stack([reading.probabilities for reading in readings])
@@ -59,8 +72,8 @@ def fit_thresholds(
     weights = group_weights(samples)
     diagnose = {}
     for k, label in enumerate(labels):
-        levels = np.sort(confidence[(top == k) & (confidence > MIN_CONFIDENCE)])
-        for level in (MIN_CONFIDENCE, *levels):
+        levels = np.sort(confidence[(top == k) & (confidence > floor)])
+        for level in (floor, *levels):
             answered = (top == k) & (confidence >= level)
             hits = round(weights[answered & right].sum(), 6)
             if hits >= max(MIN_RIGHT_ANSWERS, TARGET_PRECISION * weights[answered].sum()):
@@ -68,6 +81,22 @@ def fit_thresholds(
                 break
     familiar = _low_tail([reading.familiarity for reading in readings])
     return Thresholds(diagnose=diagnose, familiar=familiar)
+
+
+def state_limits(info: ModelInfo, basis: str, floor: float = MIN_CONFIDENCE) -> list[str]:
+    """For the card of a model whose thresholds come from `fit_thresholds`."""
+    limits = [
+        f"Verdicts rest on {basis}. A class is diagnosed at a confidence of {floor} or "
+        f"more, where at least {TARGET_PRECISION:.0%} of such answers on those photos were right. "
+        "That does not carry over to other collectors' photos."
+    ]
+    if unproven := [in_words(k) for k in info.labels if k not in info.thresholds.diagnose]:
+        limits.append(
+            f"Never diagnosed, for want of right validation answers: {', '.join(unproven)}."
+        )
+    if not any(map(is_healthy, info.labels)):
+        limits.append(NO_HEALTHY_CLASS)
+    return limits
 
 
 def _low_tail(familiarity: Sequence[float]) -> float:

@@ -28,6 +28,13 @@ class Training(BaseModel):
     export_difference: float  # largest gap in a probability between ONNX Runtime and PyTorch
 
 
+class Adaptation(BaseModel):
+    base: str  # the name of the model that was adapted
+    method: str  # how the scored photos were kept from the fit
+    before: Assessment  # of that model, on the photos that `test` scores
+    kept: bool  # false if the adapted model did worse, and was not written
+
+
 class Metrics(BaseModel):
     format_version: int = 1
     model: str
@@ -40,6 +47,7 @@ class Metrics(BaseModel):
     by: dict[str, dict[str, Assessment]] = {}  # [column][value]
     stress: dict[str, Assessment] = {}
     training: Training | None = None
+    adaptation: Adaptation | None = None
 
 
 class Contender(BaseModel):

@@ -14,6 +14,7 @@ from riceleaf.dataset.splits import Split, fold_dataset, split_dataset
 from riceleaf.errors import UsageError
 from riceleaf.files import StrPath, claim_folder, plain_cell
 from riceleaf.model import open_model
+from riceleaf.report import scores
 from riceleaf.report.comparison import RESULTS, write_comparison
 from riceleaf.scoring.assessment import measure_cost
 from riceleaf.scoring.metrics import Comparison, Contender, Metrics
@@ -59,7 +60,7 @@ def compare(
         for name in ([archs] if isinstance(archs, str) else archs)
     }
     for each in recipes.values():
-        check_arch(each.arch, weights)
+        check_arch(each, weights)
     folder = claim_folder(out, RESULTS, overwrite)
     dataset = read_dataset(data, crop)
     fixed_test = hold_out or any(sample.given == "test" for sample in dataset.samples)
@@ -92,9 +93,9 @@ def compare_on(
                 load_recipe(recipe, seed=recipe.seed + number), cache or folder / "cache", weights
             )
             runs[name].append(place := folder / "runs" / _run_name(job, dataset, split))
-            if not (place / run.RESULTS[-1]).exists():
+            if not (place / scores.RESULTS[-1]).exists():
                 note(f"{name}, split {number + 1} of {len(splits)}")
-                run.run_job(job, dataset, split, Workspace(place, run.RESULTS, True), hold_out)
+                run.run_job(job, dataset, split, Workspace(place, scores.RESULTS, True), hold_out)
     comparison = Comparison(
         collections=dataset.collections,
         data_fingerprint=dataset.fingerprint,

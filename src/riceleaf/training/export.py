@@ -7,7 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
@@ -15,35 +14,49 @@ from riceleaf.errors import RiceleafError
 from riceleaf.model import INPUT, OUTPUTS, Floats, Model
 from riceleaf.photos import Pixels
 from riceleaf.training.networks.base import Network
+from riceleaf.training.storage import shrink
 
 _OPSET = 18
-_SMALL_TENSOR = 4096  # values; biases and norms stay exact
+_OTHERS_WEIGHT = 0.5  # below one, so that what is like nothing known also scores low
 _TOLERANCE = 0.02  # in a probability
 
 
 class Deployed(nn.Module):
     """The network with its calibration, giving the outputs of the model file."""
 
-    def __init__(self, network: Network, temperature: float, prototypes: Floats) -> None:
+    def __init__(
+        self, network: Network, temperature: float, prototypes: Floats, others: Floats | None = None
+    ) -> None:
+        """`prototypes` stand for the training photos, and `others` for things of other kinds."""
         super().__init__()
+        self.others = None if others is None else nn.Buffer(torch.from_numpy(others))
         self.network, self.temperature = network, temperature
         self.prototypes = nn.Buffer(torch.from_numpy(prototypes))
-        self.cpu().eval()
+        self.eval()
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         grid = self.network.grid(pixels)
         features = self.network.neck(grid)
         logits = self.network.logits(features)
         probabilities = (logits / self.temperature).softmax(dim=1)
-        familiarity = (normalize(features) @ self.prototypes.T).amax(dim=1)
+        gist = self.network.gist(grid)
+        familiarity = self.familiarity(features if gist is None else gist)
         evidence = self.network.evidence(grid, (logits >= logits.amax(1, keepdim=True)).float())
         if evidence is None:
             return probabilities, features, familiarity
         heatmap = evidence / evidence.amax(dim=(1, 2), keepdim=True).clamp(min=1e-12)
         return probabilities, features, familiarity, heatmap
 
+    def familiarity(self, gist: Tensor) -> Tensor:
+        unit = normalize(gist)
+        likeness = (unit @ self.prototypes.T).amax(dim=1)
+        if self.others is None:
+            return likeness
+        return likeness - _OTHERS_WEIGHT * (unit @ self.others.T).amax(dim=1)
+
 
 def to_onnx(deployed: Deployed, size: int, storage: str) -> onnx.ModelProto:
+    deployed.cpu()
     example = torch.zeros(2, size, size, 3, dtype=torch.uint8)
     for name in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
@@ -63,8 +76,8 @@ def to_onnx(deployed: Deployed, size: int, storage: str) -> onnx.ModelProto:
     assert program
     proto: onnx.ModelProto = program.model_proto
     _forget_source(proto.graph)
-    if storage == "float16":
-        _store_as_float16(proto.graph)
+    if storage != "float32":
+        shrink(proto.graph)
     return proto
 
 
@@ -88,16 +101,3 @@ def _forget_source(graph: onnx.GraphProto) -> None:
     for item in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del item.metadata_props[:]
     del graph.value_info[:]
-
-
-def _store_as_float16(graph: onnx.GraphProto) -> None:
-    """Halves the file. The runtime undoes the casts when it opens it."""
-    for tensor in graph.initializer:
-        values = numpy_helper.to_array(tensor)
-        large = values.dtype == np.float32 and values.size > _SMALL_TENSOR
-        if large and np.abs(values).max() < np.finfo(np.float16).max:
-            name, stored = tensor.name, f"{tensor.name}.float16"
-            tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), stored))
-            graph.node.insert(
-                0, helper.make_node("Cast", [stored], [name], to=onnx.TensorProto.FLOAT)
-            )

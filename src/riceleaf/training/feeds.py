@@ -18,8 +18,7 @@ from riceleaf.parallel import map_ahead
 from riceleaf.photos import Pixels, read_photo
 from riceleaf.training.augment import augment
 from riceleaf.training.device import best_device, fast_precision
-from riceleaf.training.networks.base import Network
-from riceleaf.training.networks.transfer import Transfer
+from riceleaf.training.networks.base import Network, Pretrained
 from riceleaf.training.recipe import Augment, Recipe
 
 MAX_VIEWS = 8
@@ -68,7 +67,7 @@ class PixelFeed:
 class FrozenFeed(PixelFeed):
     """The backbone runs once on a few views of each photo. Other splits and seeds reuse them."""
 
-    def __init__(self, network: Transfer, recipe: Recipe, cache: Path) -> None:
+    def __init__(self, network: Pretrained, recipe: Recipe, cache: Path) -> None:
         super().__init__(network, recipe, cache)
         self.seed = 0
         self._condense = network.condense
@@ -111,7 +110,7 @@ class FrozenFeed(PixelFeed):
 
 
 def make_feed(network: Network, recipe: Recipe, cache: Path) -> PixelFeed:
-    if isinstance(network, Transfer) and not recipe.fine_tune:
+    if isinstance(network, Pretrained) and not recipe.fine_tune:
         return FrozenFeed(network, recipe, cache)
     return PixelFeed(network, recipe, cache)
 

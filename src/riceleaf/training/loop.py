@@ -2,7 +2,7 @@
 
 import io
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,10 +18,11 @@ from riceleaf.errors import RiceleafError
 from riceleaf.files import StrPath, replacing
 from riceleaf.scoring.metrics import Epoch
 from riceleaf.training.device import best_device
-from riceleaf.training.feeds import FrozenFeed, make_feed, plain, run_plain
+from riceleaf.training.feeds import FrozenFeed, View, make_feed, plain, run_plain
 from riceleaf.training.networks import build_network
-from riceleaf.training.networks.transfer import Transfer
+from riceleaf.training.networks.base import Pretrained
 from riceleaf.training.recipe import Recipe
+from riceleaf.training.storage import round_to_int8
 
 _PHOTOS_FOR_SCALE = 128
 
@@ -46,7 +47,8 @@ class Trainer:
         self.job, self.labels, self.train = job, split.labels, split.train
         self.val = [sample for sample in split.val if sample.label in self.labels]
         torch.manual_seed(job.recipe.seed)
-        self.network = build_network(job.recipe, len(self.labels), job.weights).to(best_device())
+        self.network = build_network(job.recipe, self.labels, job.weights).to(best_device())
+        self._round()
         self.feed = make_feed(self.network, job.recipe, job.cache)
         self.history: list[Epoch] = []
         self._best: dict[str, Tensor] = {}
@@ -71,7 +73,7 @@ class Trainer:
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)
             note(f"Resuming after epoch {len(self.history)}.")
-        elif isinstance(self.network, Transfer):
+        elif isinstance(self.network, Pretrained):
             some = self.train[:_PHOTOS_FOR_SCALE]
             grids = run_plain(self.feed, some, lambda grid: grid)
             self.network.standardise(grids.to(best_device()))
@@ -79,6 +81,11 @@ class Trainer:
         for _ in track(self._steps(checkpoint), "Training", steps):
             watch()
         self.network.load_state_dict(self.network.state_dict() | self._best)
+        self._round()
+
+    def _round(self) -> None:
+        if self.job.recipe.storage == "int8":
+            round_to_int8(self.network.body)
 
     def _steps(self, checkpoint: Path | None) -> Iterator[None]:
         recipe = self.job.recipe
@@ -98,18 +105,8 @@ class Trainer:
         views = self.feed.epoch(self.train, len(self.history))
         orders = np.array_split(random.permutation(len(views)), self._count_batches(len(views)))
         batches = [[views[index] for index in order] for order in orders]
-        loss_sum, right = 0.0, 0
-        self.network.train()
-        for batch, inputs in zip(batches, self.feed.batches(batches), strict=True):
-            logits = self.network.classify(self.feed.grid(inputs))
-            loss, hits = self._grade(logits, [sample.label for sample, _ in batch])
-            self._optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            self._optimiser.step()
-            loss_sum, right = loss_sum + loss.item() * len(batch), right + hits
-            yield
-        val_logits = run_plain(self.feed, self.val, self.network.classify)
-        val_loss, val_right = self._grade(val_logits, [sample.label for sample in self.val])
+        loss_sum, right = yield from self._learn(batches)
+        val_loss, val_right = self._validate(run_plain(self.feed, self.val, self.network.classify))
         if not math.isfinite(loss_sum + val_loss.item()):
             raise DivergedError("The loss is no longer a number. Lower the recipe's learning rate.")
         self.history.append(
@@ -121,6 +118,26 @@ class Trainer:
             )
         )
 
+    def _learn(self, batches: Sequence[Sequence[View]]) -> Generator[None, None, tuple[float, int]]:
+        """One pass, yielding after each batch. Returns the summed loss and the right answers."""
+        loss_sum, right = 0.0, 0
+        self.network.train()
+        for batch, inputs in zip(batches, self.feed.batches(batches), strict=True):
+            logits = self.network.classify(self.feed.grid(inputs))
+            loss, hits = self._grade(logits, [sample.label for sample, _ in batch])
+            self._step(loss)
+            loss_sum, right = loss_sum + loss.item() * len(batch), right + hits
+            yield
+        return loss_sum, right
+
+    def _step(self, loss: Tensor) -> None:
+        self._optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        self._optimiser.step()
+
+    def _validate(self, logits: Tensor) -> tuple[Tensor, int]:
+        return self._grade(logits, [sample.label for sample in self.val])
+
     def _grade(self, logits: Tensor, labels: list[str]) -> tuple[Tensor, int]:
         targets = torch.tensor([self.labels.index(label) for label in labels], device=logits.device)
         loss = cross_entropy(logits, targets, self._class_weights.to(logits.device))
@@ -131,7 +148,7 @@ class Trainer:
         return min(math.ceil(views / self.job.recipe.batch_size), views // 2)
 
     def _make_optimiser(self) -> torch.optim.Optimizer:
-        recipe, pretrained = self.job.recipe, isinstance(self.network, Transfer)
+        recipe, pretrained = self.job.recipe, isinstance(self.network, Pretrained)
         body_rate = recipe.backbone_learning_rate if pretrained else recipe.learning_rate
         new = [p for name, p in self.network.named_parameters() if not name.startswith("body.")]
         body = [p for p in self.network.body.parameters() if p.requires_grad]

@@ -1,34 +1,33 @@
 """From a trained network to `model.onnx`: calibrated, checked and described."""
 
-import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-import onnx
+from torch import Tensor
 
 from riceleaf.dataset.reader import Dataset
+from riceleaf.dataset.samples import Sample
 from riceleaf.dataset.seen import pack_seen
-from riceleaf.diagnosis.verdicts import NO_HEALTHY_CLASS
-from riceleaf.diseases.names import in_words, is_healthy
-from riceleaf.files import replacing
-from riceleaf.model import INFO_KEY, SEEN_KEY, Card, Model, ModelInfo, Resize
+from riceleaf.model import CENTRES_KEY, SEEN_KEY, Card, Floats, Model, ModelInfo, Resize
 from riceleaf.photos import read_photo
+from riceleaf.saving import describe, save_model, tag
 from riceleaf.scoring.assessment import answer
 from riceleaf.scoring.calibration import (
-    MIN_CONFIDENCE,
-    TARGET_PRECISION,
     fit_prototypes,
     fit_temperature,
     fit_thresholds,
+    state_limits,
 )
+from riceleaf.scoring.centres import fit_centres
 from riceleaf.training.export import Deployed, check_export, to_onnx
 from riceleaf.training.feeds import run_plain
 from riceleaf.training.loop import Trainer
 
 _PHOTOS_CHECKED = 8
-_PHOTOS_FOR_PROTOTYPES = 5000
+_PHOTOS_SUMMARISED = 5000  # as prototypes and centres
 
 
 @dataclass(frozen=True)
@@ -39,19 +38,43 @@ class Package:
 
 
 def package(trainer: Trainer, dataset: Dataset, path: Path) -> Package:
-    """Nothing here sees a test photo."""
-    recipe, network, labels, val = trainer.job.recipe, trainer.network, trainer.labels, trainer.val
+    """Calibrate on the validation photos. Nothing here sees a test photo."""
+    network, labels, val = trainer.network, trainer.labels, trainer.val
     logits = run_plain(trainer.feed, val, network.classify).numpy()
-    learned = trainer.train[:_PHOTOS_FOR_PROTOTYPES]
-    features = run_plain(trainer.feed, learned, network.neck)
-    prototypes = fit_prototypes(features.numpy())
+    prototypes = fit_prototypes(gists(trainer, trainer.train[:_PHOTOS_SUMMARISED]))
     deployed = Deployed(network, fit_temperature(logits, val, labels), prototypes)
-    top = network.logits(features).argmax(dim=1).tolist()
+    written = write_model(trainer, deployed, dataset, path)
+    info = written.model.info
+    info.thresholds = fit_thresholds([a.reading for a in answer(written.model, val)], val, labels)
+    basis = (
+        f"{len({s.group for s in val})} distinct validation photos from the training collections"
+    )
+    info.card.limits = state_limits(info, basis)
+    return Package(describe(path, info, path), written.export_difference, written.training_accuracy)
+
+
+def gists(trainer: Trainer, samples: Sequence[Sample]) -> Floats:
+    def gist(grid: Tensor) -> Tensor:
+        own = trainer.network.gist(grid)
+        return trainer.network.neck(grid) if own is None else own
+
+    return run_plain(trainer.feed, samples, gist).numpy()
+
+
+def write_model(trainer: Trainer, deployed: Deployed, dataset: Dataset, path: Path) -> Package:
+    """A file that has no thresholds yet."""
+    recipe, network, labels, val = trainer.job.recipe, trainer.network, trainer.labels, trainer.val
+    one_of_each = list({sample.label: sample for sample in trainer.train[::-1]}.values())
+    first = trainer.train[:_PHOTOS_SUMMARISED]
+    learned = first + [sample for sample in one_of_each if sample not in first]
+    features = run_plain(trainer.feed, learned, network.neck)
+    val_features = run_plain(trainer.feed, val, network.neck)
+    centres = fit_centres((features.numpy(), learned), (val_features.numpy(), val), labels)
+    top = network.cpu().logits(features).argmax(dim=1).tolist()
     accuracy = fmean(labels[k] == sample.label for k, sample in zip(top, learned, strict=True))
     proto = to_onnx(deployed, recipe.size, recipe.storage)
-    tag = hashlib.sha256(proto.graph.SerializeToString()).hexdigest()[:8]
     info = ModelInfo(
-        name=f"{recipe.arch.removeprefix('timm/').split('.')[0]}-{tag}",
+        name=f"{recipe.arch.removeprefix('timm/').split('.')[0]}-{tag(proto)}",
         crop=dataset.crop,
         labels=labels,
         resize=Resize(size=recipe.size),
@@ -65,39 +88,7 @@ def package(trainer: Trainer, dataset: Dataset, path: Path) -> Package:
             parameters=network.count_parameters(),
         ),
     )
-    onnx.helper.set_model_props(proto, {SEEN_KEY: pack_seen([*trainer.train, *val])})
-    model = _save(proto, info, path)
+    entries = {SEEN_KEY: pack_seen([*trainer.train, *val]), CENTRES_KEY: centres.pack()}
+    model = save_model(proto, info, path, entries)
     photos = [read_photo(s.path, recipe.size).pixels(recipe.size) for s in val[:_PHOTOS_CHECKED]]
-    difference = check_export(deployed, model, photos)
-    info.thresholds = fit_thresholds([a.reading for a in answer(model, val)], val, labels)
-    info.card.limits = _limits(info, len({sample.group for sample in val}))
-    return Package(_save(proto, info, path), difference, accuracy)
-
-
-def describe(source: Path, info: ModelInfo, path: Path) -> Model:
-    """The same network under new metadata."""
-    return _save(onnx.load(source), info, path)
-
-
-def _save(proto: onnx.ModelProto, info: ModelInfo, path: Path) -> Model:
-    entries = {entry.key: entry.value for entry in proto.metadata_props}
-    onnx.helper.set_model_props(proto, entries | {INFO_KEY: info.model_dump_json()})
-    with replacing(path) as draft:
-        draft.write_bytes(proto.SerializeToString())
-    return Model(path)
-
-
-def _limits(info: ModelInfo, validation_photos: int) -> list[str]:
-    limits = [
-        f"Verdicts rest on {validation_photos} distinct validation photos from the training "
-        f"collections. A class is diagnosed at a confidence of {MIN_CONFIDENCE} or more, where at "
-        f"least {TARGET_PRECISION:.0%} of such answers on those photos were right. That does not "
-        "carry over to other collectors' photos."
-    ]
-    if unproven := [in_words(k) for k in info.labels if k not in info.thresholds.diagnose]:
-        limits.append(
-            f"Never diagnosed, for want of right validation answers: {', '.join(unproven)}."
-        )
-    if not any(map(is_healthy, info.labels)):
-        limits.append(NO_HEALTHY_CLASS)
-    return limits
+    return Package(model, check_export(deployed, model, photos), accuracy)

@@ -51,7 +51,7 @@ class Recipe(BaseModel):
     weight_decay: Strength
     balance: bool
     frozen_views: int = Field(ge=1)
-    storage: Literal["float32", "float16"]
+    storage: Literal["float32", "float16", "int8"]
     augment: Augment
 
 

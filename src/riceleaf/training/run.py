@@ -8,17 +8,18 @@ from riceleaf.console import note
 from riceleaf.dataset.reader import Data, Dataset, read_dataset
 from riceleaf.dataset.splits import Ratios, Split, split_dataset
 from riceleaf.files import StrPath
-from riceleaf.report.scores import write_results
+from riceleaf.report.scores import RESULTS, write_results
+from riceleaf.saving import describe
 from riceleaf.scoring.assessment import answer, assess, assess_by, measure_cost
 from riceleaf.scoring.metrics import Metrics, Training
 from riceleaf.training.device import best_device
-from riceleaf.training.loop import Job, Trainer
+from riceleaf.training.lesion_loop import make_trainer
+from riceleaf.training.loop import Job
 from riceleaf.training.networks import check_arch
-from riceleaf.training.packaging import describe, package
+from riceleaf.training.packaging import package
 from riceleaf.training.recipe import Recipe, load_recipe
 from riceleaf.training.workspace import Workspace
 
-RESULTS = ("split.csv", "predictions.csv", "report.html", "metrics.json", "model.onnx")
 _PACKAGES = ("riceleaf", "torch", "timm", "onnxruntime", "pillow", "numpy", "scikit-learn")
 
 
@@ -41,7 +42,7 @@ def train(
     chosen = load_recipe(
         recipe, arch=arch, epochs=epochs, fine_tune=fine_tune, split=split, seed=seed
     )
-    check_arch(chosen.arch, weights)
+    check_arch(chosen, weights)
     workspace = Workspace(out, RESULTS, overwrite)
     dataset = read_dataset(data, crop)
     parts = split_dataset(dataset, chosen.split, chosen.seed, hold_out)
@@ -59,7 +60,7 @@ def run_job(
     """Train on one split, or go on where the workspace left off, and publish a run's files."""
     workspace.begin(job.identity() | {"data": dataset.fingerprint, "parts": split.fingerprint})
     folder = workspace.folder
-    trainer = Trainer(job, split)
+    trainer = make_trainer(job, split)
     trainer.fit(folder / "checkpoint.pt")
     note(f"Kept epoch {trainer.best_epoch} of {len(trainer.history)}. Exporting and testing.")
     packaged = package(trainer, dataset, folder / "model.onnx")

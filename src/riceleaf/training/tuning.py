@@ -13,7 +13,8 @@ from riceleaf.dataset.reader import Data, read_dataset
 from riceleaf.dataset.splits import split_dataset
 from riceleaf.errors import RiceleafError, UsageError
 from riceleaf.files import StrPath, claim_folder, write_csv, write_text
-from riceleaf.training.loop import DivergedError, Job, Trainer
+from riceleaf.training.lesion_loop import make_trainer
+from riceleaf.training.loop import DivergedError, Job
 from riceleaf.training.networks import PAPER_NETWORKS, check_arch
 from riceleaf.training.recipe import Recipe, load_recipe
 
@@ -51,7 +52,7 @@ def tune(
     if not 0 < minutes < math.inf or (trials is not None and trials < 1):
         raise UsageError("--minutes and --trials must be above zero.")
     base = load_recipe(recipe, arch=arch, epochs=epochs, fine_tune=fine_tune, seed=seed)
-    check_arch(base.arch, weights)
+    check_arch(base, weights)
     folder = claim_folder(out, ("recipe.toml", "trials.csv"), overwrite)
     split = split_dataset(read_dataset(data, crop), base.split, base.seed, hold_out)
     split, deadline = replace(split, test=[]), time.monotonic() + 60 * minutes
@@ -59,7 +60,7 @@ def tune(
 
     def validation_loss(trial: optuna.Trial) -> float:
         recipes[trial.number] = _suggest(trial, base) if trial.number else base
-        trainer = Trainer(Job(recipes[trial.number], cache, weights), split)
+        trainer = make_trainer(Job(recipes[trial.number], cache, weights), split)
 
         def watch() -> None:
             if time.monotonic() > deadline:

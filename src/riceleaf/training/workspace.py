@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from riceleaf.errors import UsageError
-from riceleaf.files import StrPath, claim_folder, write_json
+from riceleaf.files import StrPath, claim_folder, publish, write_json
 
 _NAME = ".unfinished"
 
@@ -41,10 +41,6 @@ class Workspace:
         write_json(self._settings, settings)
 
     def publish(self) -> None:
-        """Move the results out. Old ones go first, so that two runs never mix."""
-        for name in reversed(self._results):
-            (self.out / name).unlink(missing_ok=True)
-        for name in self._results:
-            (self.folder / name).replace(self.out / name)
+        publish(self.folder, self.out, self._results)
         self._settings.unlink()
         shutil.rmtree(self.folder)

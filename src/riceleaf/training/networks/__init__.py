@@ -1,8 +1,13 @@
 """Architectures by name."""
 
+from collections.abc import Sequence
+
+from riceleaf.diseases.names import is_healthy
+from riceleaf.errors import UsageError
 from riceleaf.files import StrPath
 from riceleaf.training.networks.backbones import find_backbone
 from riceleaf.training.networks.base import Network
+from riceleaf.training.networks.lesion import LESION, Lesion
 from riceleaf.training.networks.papers import CustomCnn, LightCnn
 from riceleaf.training.networks.transfer import Transfer
 from riceleaf.training.recipe import Recipe
@@ -13,13 +18,19 @@ PAPER_NETWORKS: dict[str, type[CustomCnn | LightCnn]] = {
 }
 
 
-def build_network(recipe: Recipe, classes: int, weights: StrPath | None = None) -> Network:
+def build_network(recipe: Recipe, labels: Sequence[str], weights: StrPath | None = None) -> Network:
     if recipe.arch in PAPER_NETWORKS:
-        return PAPER_NETWORKS[recipe.arch](classes, recipe.size, recipe.dropout)
-    return Transfer(recipe, classes, weights)
+        return PAPER_NETWORKS[recipe.arch](len(labels), recipe.size, recipe.dropout)
+    if recipe.arch == LESION:
+        # A lesion is what healthy leaves lack or, with none to go by, what tells classes apart.
+        kinds = 1 if any(map(is_healthy, labels)) else len(labels)
+        return Lesion(len(labels), kinds, recipe.size, weights)
+    return Transfer(recipe, len(labels), weights)
 
 
-def check_arch(arch: str, weights: StrPath | None) -> None:
+def check_arch(recipe: Recipe, weights: StrPath | None) -> None:
     """Refuse a misspelt name before any long work."""
-    if arch not in PAPER_NETWORKS:
-        find_backbone(arch, weights)
+    if recipe.arch == LESION and recipe.fine_tune:
+        raise UsageError(f"The backbone of {LESION} stays frozen. Leave out --fine-tune.")
+    if recipe.arch not in (*PAPER_NETWORKS, LESION):
+        find_backbone(recipe.arch, weights)

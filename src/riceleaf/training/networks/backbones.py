@@ -1,6 +1,7 @@
 """Any pretrained timm network, cut down to the part that gives a grid of patches."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,13 @@ from riceleaf.files import StrPath
 
 
 class Backbone(nn.Module):
-    def __init__(self, arch: str, size: int, weights: StrPath | None) -> None:
+    def __init__(
+        self, arch: str, size: int, weights: StrPath | None, blocks: Sequence[int] = ()
+    ) -> None:
+        """`blocks` names those of a transformer whose outputs are joined. Default: the last."""
         super().__init__()
-        self.model = _load(arch.removeprefix("timm/"), size, weights)
-        self.channels: int = self.model.num_features
+        self.model, self.blocks = _load(arch.removeprefix("timm/"), size, weights), list(blocks)
+        self.channels: int = self.model.num_features * max(len(blocks), 1)
         self.mean, self.std = self.model.pretrained_cfg["mean"], self.model.pretrained_cfg["std"]
         try:
             self._drop_unused(size)
@@ -25,6 +29,11 @@ class Backbone(nn.Module):
             raise UsageError(f"{arch} cannot take photos of {size} pixels: {error}") from error
 
     def forward(self, images: Tensor) -> Tensor:  # to (N, rows, columns, channels)
+        if self.blocks:
+            outputs = self.model.forward_intermediates(
+                images, self.blocks, norm=True, intermediates_only=True
+            )
+            return torch.cat([output.permute(0, 2, 3, 1) for output in outputs], dim=3)
         maps: Tensor = self.model.forward_features(images)
         if maps.ndim == 3:
             patches = maps[:, getattr(self.model, "num_prefix_tokens", 0) :]
@@ -51,8 +60,8 @@ def find_backbone(arch: str, weights: StrPath | None) -> PretrainedCfg:
     if config is None or not (weights or config.has_weights):
         alike = timm.list_pretrained(f"*{arch.split('.')[0]}*")[:5]
         raise UsageError(
-            f"There is no architecture {arch!r}. Name custom-cnn, light-cnn or a pretrained timm "
-            f"model, such as {', '.join(alike) or 'resnet18.a1_in1k'}."
+            f"There is no architecture {arch!r}. Name lesion, custom-cnn, light-cnn or a "
+            f"pretrained timm model, such as {', '.join(alike) or 'resnet18.a1_in1k'}."
         )
     return config
 

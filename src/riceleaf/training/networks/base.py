@@ -39,6 +39,10 @@ class Network(nn.Module):
         logits: Tensor = self.head(self.dropout(features))
         return logits
 
+    def gist(self, grid: Tensor) -> Tensor | None:
+        """What a photo's familiarity is judged by, if not by its features."""
+        return None
+
     def evidence(self, grid: Tensor, top: Tensor) -> Tensor | None:
         """How much each patch speaks for the `top` class (one-hot), if the network can say."""
         patches = grid.flatten(0, 2)[:, None, None]  # each one a photo of its own
@@ -50,6 +54,18 @@ class Network(nn.Module):
         """With batch-norm statistics, as Keras and so the papers count."""
         statistics = [b for name, b in self.named_buffers() if ".running_" in name]
         return sum(tensor.numel() for tensor in (*self.parameters(), *statistics))
+
+
+class Pretrained(Network):
+    """A network whose body is a backbone, which may stay frozen."""
+
+    def standardise(self, grids: Tensor) -> None:
+        """Backbones differ widely in the scale of their features. This lets one recipe fit all."""
+        raise NotImplementedError
+
+    def condense(self, grid: Tensor) -> Tensor:
+        """As little of the grid as the neck needs, for keeping on disk."""
+        return grid
 
 
 class ChannelsLast(nn.Module):

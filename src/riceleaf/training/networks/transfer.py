@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from riceleaf.files import StrPath
 from riceleaf.training.networks.backbones import Backbone
-from riceleaf.training.networks.base import MeanPool, Network
+from riceleaf.training.networks.base import MeanPool, Pretrained
 from riceleaf.training.recipe import Recipe
 
 
@@ -38,7 +38,7 @@ class SalientPool(nn.Module):
         return (patches @ (self.query / self.std)[:, None]).softmax(dim=1)
 
 
-class Transfer(Network):
+class Transfer(Pretrained):
     def __init__(self, recipe: Recipe, classes: int, weights: StrPath | None) -> None:
         body = Backbone(recipe.arch, recipe.size, weights).requires_grad_(recipe.fine_tune)
         salient = recipe.pooling == "salient"
@@ -51,7 +51,6 @@ class Transfer(Network):
 
     @torch.no_grad()
     def standardise(self, grids: Tensor) -> None:
-        """Backbones differ widely in the scale of their features. This lets one recipe fit all."""
         std = grids.flatten(0, 2).std(dim=0)
         std = std.clamp(min=0.1 * std.mean() + 1e-6)  # a dead channel must not explode
         if isinstance(self.neck, SalientPool):
@@ -60,7 +59,6 @@ class Transfer(Network):
         self.feature_std.copy_(std.repeat(len(self.feature_std) // len(std)))
 
     def condense(self, grid: Tensor) -> Tensor:
-        """As little of the grid as the neck needs, for keeping on disk."""
         return grid.mean(dim=(1, 2), keepdim=True) if isinstance(self.neck, MeanPool) else grid
 
     def logits(self, features: Tensor) -> Tensor:

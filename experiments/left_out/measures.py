@@ -1,0 +1,137 @@
+"""What is measured on a fold's model file, for a collection that it never met."""
+
+import math
+import pickle
+import random
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean, stdev
+
+import numpy as np
+from PIL import Image
+
+from left_out.photos import Photos
+from riceleaf.adapting.head import fit_head
+from riceleaf.dataset.samples import Sample
+from riceleaf.diseases.names import HEALTHY
+from riceleaf.files import replacing
+from riceleaf.model import Model
+from riceleaf.scoring.assessment import Answer, answer, assess, rejudged
+from riceleaf.scoring.centres import Centres
+from riceleaf.scoring.scores import Estimate, share
+
+DRAWS = 20  # of the local photos
+LOCAL_PHOTOS = 10  # a class
+Figure = tuple[Estimate, int] | None  # with the number of distinct photos; None if there are none
+
+
+def kept_answers(
+    model: Model, samples: Sequence[Sample], name: str, stress: str | None = None
+) -> list[Answer]:
+    """The network runs once. The verdicts follow the file's thresholds as they are now."""
+    path = model.path.with_name(f"{name}-{model.info.name}.pickle")
+    if not path.exists():
+        with replacing(path) as draft:
+            draft.write_bytes(pickle.dumps(answer(model, samples, stress)))
+    return [rejudged(one, model.info) for one in pickle.loads(path.read_bytes())]
+
+
+def share_of(answers: Iterable[Answer], holds: Callable[[Answer], bool]) -> Figure:
+    answers = list(answers)
+    groups = [one.sample.group for one in answers]
+    return (share([holds(one) for one in answers], groups), len(set(groups))) if answers else None
+
+
+def mean_of(figures: Iterable[Figure]) -> Figure:
+    """Its interval covers the choice of photos, not the choice of collectors."""
+    present = [figure for figure in figures if figure]
+    if not present:
+        return None
+    estimates = [estimate for estimate, _ in present]
+    value = fmean(e.value for e in estimates)
+    low = value - math.hypot(*(e.value - e.low for e in estimates)) / len(estimates)
+    high = value + math.hypot(*(e.high - e.value for e in estimates)) / len(estimates)
+    return Estimate(value=value, low=low, high=high), sum(n for _, n in present)
+
+
+def measure(model: Model, answers: Sequence[Answer]) -> dict[str, Figure]:
+    known = [a for a in answers if a.sample.label in model.info.labels]
+    absent = [a for a in answers if a.sample.label not in model.info.labels]
+    sick = [a for a in answers if a.sample.label != HEALTHY]
+    healthy = [a for a in answers if a.sample.label == HEALTHY]
+    scores = assess(known)
+
+    def diagnosed(one: Answer) -> bool:
+        return one.diagnosis.verdict == "diagnosed"
+
+    return {
+        "Balanced accuracy": (scores.balanced_accuracy, scores.groups),
+        "Diagnosed": share_of(answers, diagnosed),
+        "Right when diagnosed": share_of(filter(diagnosed, answers), lambda a: a.right),
+        "Truth among the candidates": share_of(
+            known, lambda a: a.sample.label in a.diagnosis.candidates
+        ),
+        "Diseased, diagnosed healthy": share_of(sick, lambda a: a.diagnosis.label == HEALTHY),
+        "Healthy, ranked first": share_of(healthy, lambda a: a.right),
+        "Class absent from training, diagnosed": share_of(absent, diagnosed),
+        "Called not rice": share_of(answers, lambda a: a.diagnosis.verdict == "not_rice"),
+        **adapted(model, answers),
+    }
+
+
+def adapted(model: Model, answers: Sequence[Answer]) -> dict[str, Figure]:
+    """The layer that `adapt` adds, fitted to a few photos and scored on the collection's others."""
+    labels, centres = model.info.labels, Centres.of(model)
+    truth = np.array([a.sample.label for a in answers])
+    groups = np.array([a.sample.group for a in answers])
+    before = np.stack([a.reading.probabilities for a in answers])
+    features = np.stack([a.reading.features for a in answers])
+    classes = sorted(set(truth))
+
+    def predict(local: list[int], drop_others: bool = False) -> np.ndarray:
+        samples = [answers[n].sample for n in local]
+        head = fit_head(labels, centres, features[local], samples, drop_others)
+        return np.array(head.labels)[head.run(before, features).argmax(axis=1)]
+
+    def recall(predicted: np.ndarray, local: list[int], among: Sequence[str]) -> float:
+        apart = ~np.isin(groups, groups[local])
+        return fmean(np.mean(predicted[apart & (truth == k)] == k) for k in among)
+
+    kept, dropped, lost = [], [], []
+    unadapted = np.array(labels)[before.argmax(axis=1)]
+    for dice in map(random.Random, range(DRAWS)):
+        rows = [np.flatnonzero(truth == k).tolist() for k in classes]
+        local = [n for own in rows for n in dice.sample(own, LOCAL_PHOTOS)]
+        kept.append(recall(predict(local), local, classes))
+        dropped.append(recall(predict(local, drop_others=True), local, classes))
+        half = dice.sample(classes, math.ceil(len(classes) / 2))
+        local = [n for n in local if truth[n] in half]
+        if others := [k for k in classes if k in labels and k not in half]:
+            lost.append(recall(unadapted, local, others) - recall(predict(local), local, others))
+    count = len(set(groups))
+    return {
+        "Adapted: balanced accuracy": (_over_draws(kept), count),
+        "Adapted with --drop-others": (_over_draws(dropped), count),
+        "Adapted on half the classes: recall lost": (_over_draws(lost), count),
+    }
+
+
+def _over_draws(values: Sequence[float]) -> Estimate:
+    """The range in which a user's own draw of photos will mostly fall."""
+    mean, reach = fmean(values), 1.96 * stdev(values)
+    return Estimate(value=mean, low=mean - reach, high=min(1, mean + reach))
+
+
+def on_outlines(photos: Photos, answers: Sequence[Answer]) -> tuple[Figure, Figure]:
+    """How often the heat map's peak lies inside an outline, and how often the centre pixel does."""
+    outlined = [one for one in answers if one.sample.path in photos.polygons]
+
+    def peak_inside(one: Answer) -> bool:
+        outline = photos.outline(one.sample)
+        heat = Image.fromarray(one.reading.heatmap).resize(outline.shape, Image.Resampling.BICUBIC)
+        return bool(outline.flat[np.argmax(heat)])
+
+    def centre_inside(one: Answer) -> bool:
+        outline = photos.outline(one.sample)
+        return bool(outline[len(outline) // 2, len(outline) // 2])
+
+    return share_of(outlined, peak_inside), share_of(outlined, centre_inside)

@@ -1,0 +1,75 @@
+"""How a fit answers a collector that it has not met: the ground for a fold's thresholds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from left_out.fitting import fit_without
+from left_out.photos import COLLECTIONS, Photos
+from riceleaf.dataset.samples import Sample
+from riceleaf.files import replacing
+from riceleaf.scoring.calibration import fit_prototypes
+from riceleaf.training.export import Deployed
+from riceleaf.training.feeds import plain, run_plain
+from riceleaf.training.loop import Trainer
+from riceleaf.training.packaging import gists
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """One collection, answered by a fit that lacks both it and the fold's test collection."""
+
+    samples: list[Sample]
+    labels: list[str]  # of that fit
+    logits: np.ndarray
+    familiarity: np.ndarray
+    things: np.ndarray  # the familiarity of validation photos of beans and groceries
+
+
+def deploy(trainer: Trainer, photos: Photos, temperature: float) -> Deployed:
+    trainer.feed.prepare(plain(photos.things.train))
+    rice, others = (gists(trainer, part) for part in (trainer.train, photos.things.train))
+    return Deployed(trainer.network, temperature, fit_prototypes(rice), fit_prototypes(others))
+
+
+def rehearse(photos: Photos, tested: str, out: Path) -> list[Rehearsal]:
+    """One for each other collection. No photo of `tested` or of the test split takes part."""
+    split = photos.without([tested])
+    allowed = {sample.digest for sample in (*split.train, *split.val)}
+    rehearsals = []
+    for other in (name for name in COLLECTIONS if name != tested):
+        kept = _answers(photos, sorted([tested, other]), out)
+        rows = [n for n, sample in enumerate(photos.of(other)) if sample.digest in allowed]
+        rehearsals.append(
+            Rehearsal(
+                samples=list(np.array(photos.of(other))[rows]),
+                labels=kept["labels"].tolist(),
+                logits=kept[f"{other} logits"][rows],
+                familiarity=kept[f"{other} familiarity"][rows],
+                things=kept["things"],
+            )
+        )
+    return rehearsals
+
+
+def _answers(photos: Photos, pair: list[str], out: Path) -> dict[str, np.ndarray]:
+    """A fit without two collections serves the fold of each."""
+    path = out / "fits" / f"without-{'-'.join(pair)}.npz"
+    if not path.exists():
+        trainer = fit_without(photos, pair, out)
+        parts = {name: photos.of(name) for name in pair} | {"things": photos.things.val}
+        trainer.feed.prepare(plain([sample for part in parts.values() for sample in part]))
+        arrays = {"labels": np.array(trainer.labels)}
+        for name in pair:
+            arrays[f"{name} logits"] = run_plain(
+                trainer.feed, parts[name], trainer.network.classify
+            )
+        seen = {name: torch.from_numpy(gists(trainer, part)) for name, part in parts.items()}
+        familiarity = deploy(trainer, photos, 1).familiarity
+        arrays |= {f"{name} familiarity": familiarity(seen[name]) for name in pair}
+        arrays["things"] = familiarity(seen["things"])
+        with replacing(path) as draft, draft.open("wb") as file:
+            np.savez(file, **arrays)
+    return dict(np.load(path))

@@ -1,0 +1,140 @@
+"""`adapt`: teach a model your own photos, with no PyTorch and no network."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+from sklearn.model_selection import StratifiedGroupKFold
+
+from riceleaf.adapting.card import adapted_info
+from riceleaf.adapting.head import Head, fit_head
+from riceleaf.dataset.reader import Data, Dataset, read_dataset
+from riceleaf.dataset.seen import pack_seen, unseen
+from riceleaf.dataset.splits import Split, check_classes
+from riceleaf.errors import RiceleafError, UsageError
+from riceleaf.files import StrPath, claim_folder, staging
+from riceleaf.model import CENTRES_KEY, SEEN_KEY, Model, ModelInfo, open_model
+from riceleaf.report.scores import RESULTS, write_results
+from riceleaf.saving import describe, save_model, tag
+from riceleaf.scoring.assessment import Answer, answer, assess, measure_cost, rejudged
+from riceleaf.scoring.centres import Centres
+from riceleaf.scoring.metrics import Adaptation, Metrics
+
+_MOST_FOLDS = 10
+
+
+def adapt(
+    data: Data,
+    out: StrPath,
+    model: Model | StrPath | None = None,
+    *,
+    drop_others: bool = False,
+    overwrite: bool = False,
+) -> Metrics:
+    """Write the adapted model, its scores before and after, and a report to `out`.
+
+    If adapting made the model worse, `adaptation.kept` is false and no model is written.
+    """
+    base = open_model(model)
+    centres = Centres.of(base)
+    target = Path(out) / "model.onnx"
+    if target.resolve() == base.path.resolve():
+        raise UsageError(f"--out {out} holds the model to be adapted. Choose another folder.")
+    folder = claim_folder(out, RESULTS, overwrite)
+    dataset = read_dataset(data, base.info.crop, base.info.labels)
+    split = _split(dataset, drop_others)
+    fitted = answer(base, split.train)
+
+    def fit(answers: Sequence[Answer]) -> Head:
+        features = np.stack([one.reading.features for one in answers])
+        samples = [one.sample for one in answers]
+        return fit_head(base.info.labels, centres, features, samples, drop_others)
+
+    # The base model's own training photos would flatter it.
+    new = {sample.group for sample in unseen(dataset.samples, base)}
+    head, folds = fit(fitted), _folds(fitted)
+    held = [(fit(rest), [a for a in fold if a.sample.group in new]) for rest, fold in folds]
+    before = [one for _, fold in held for one in fold]
+    if not before:
+        raise RiceleafError("The model has already learned from all these photos, or their copies.")
+    untested = base.info.model_copy(update={"labels": head.labels})
+    checks = [one for each, fold in held for one in _through(each, fold, untested)]
+    info = adapted_info(base.info, head.labels, dataset, split.train, checks)
+    after = [rejudged(one, info) for one in checks]
+    kept = assess(after).balanced_accuracy.value >= assess(before).balanced_accuracy.value
+    if not kept and target.exists():
+        raise RiceleafError(f"Adapting made the model worse, so the run in {out} stays as it is.")
+    method = f"grouped {len(folds)}-fold cross-validation"
+
+    proto = onnx.load(base.path)
+    head.attach(proto)
+    info.name = f"adapted-{tag(proto)}"
+    entries = {SEEN_KEY: pack_seen(split.train, base), CENTRES_KEY: head.centres.pack()}
+    with staging(folder, RESULTS) as draft:
+        adapted = save_model(proto, info, draft / "model.onnx", entries)
+        if tested := [s for s in split.test if s.group in new and s.label in info.labels]:
+            before, after, method = answer(base, tested), answer(adapted, tested), "the test split"
+        metrics = Metrics(
+            model=info.name,
+            collections=dataset.collections,
+            data_fingerprint=dataset.fingerprint,
+            test=assess(after),
+            cost=measure_cost(adapted, split.train[0]),
+            left_out={
+                "unreadable": len(dataset.unreadable),
+                "trained_on": sum(sample.group not in new for sample in dataset.samples),
+                "copies_across_the_split": len(split.excluded),
+            },
+            unknown_classes=Counter(s.label for s in split.test if s.label not in info.labels),
+            adaptation=Adaptation(
+                base=base.info.name, method=method, before=assess(before), kept=kept
+            ),
+        )
+        info.card.results = metrics.model_dump(include={"test", "adaptation"})
+        describe(adapted.path, info, adapted.path)
+        if not kept:
+            adapted.path.unlink()
+        split.write(draft / "split.csv")
+        write_results(draft, metrics, after, info, dataset)
+    return metrics
+
+
+def _split(dataset: Dataset, drop_others: bool) -> Split:
+    """Every photo is fitted, but for those of a ready-made test set."""
+    fitted = [s for s in dataset.samples if s.given not in ("test", "excluded")]
+    groups = {sample.group for sample in fitted}
+    test = [s for s in dataset.samples if s.given == "test" and s.group not in groups]
+    used = {sample.path for sample in (*fitted, *test)}
+    only_tested = set(dataset.labels) - {sample.label for sample in fitted}
+    spellings = {name: to for name, to in dataset.spellings.items() if to not in only_tested}
+    check_classes(replace(dataset, samples=fitted, spellings=spellings), advice="about ten")
+    if len({sample.label for sample in fitted}) < (2 if drop_others else 1):
+        raise RiceleafError("There are too few classes to fit: --drop-others needs two.")
+    return Split(fitted, [], test, [s for s in dataset.samples if s.path not in used])
+
+
+def _folds(answers: Sequence[Answer]) -> list[tuple[list[Answer], list[Answer]]]:
+    labels, groups = [a.sample.label for a in answers], [a.sample.group for a in answers]
+    fewest = min(Counter(label for label, _ in set(zip(labels, groups, strict=True))).values())
+    splitter = StratifiedGroupKFold(min(_MOST_FOLDS, fewest), shuffle=True, random_state=0)
+    return [
+        ([answers[n] for n in rest], [answers[n] for n in fold])
+        for rest, fold in splitter.split(labels, labels, groups)
+        if len({labels[n] for n in rest}) == len(set(labels))
+    ]
+
+
+def _through(head: Head, answers: Sequence[Answer], info: ModelInfo) -> list[Answer]:
+    if not answers:
+        return []
+    rows = head.run(
+        np.stack([one.reading.probabilities for one in answers]),
+        np.stack([one.reading.features for one in answers]),
+    )
+    return [
+        rejudged(replace(one, reading=replace(one.reading, probabilities=row)), info)
+        for one, row in zip(answers, rows, strict=True)
+    ]

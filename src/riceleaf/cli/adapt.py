@@ -1,0 +1,32 @@
+from typing import Annotated
+
+from typer import Exit, Option
+
+import riceleaf
+from riceleaf.cli import options
+from riceleaf.cli.summary import print_summary
+from riceleaf.errors import RiceleafError
+
+
+def adapt(
+    data: options.Data,
+    out: options.Out,
+    model: options.ModelFile = None,
+    drop_others: Annotated[
+        bool,
+        Option("--drop-others", help="Forget the classes with no photos: none occurs here."),
+    ] = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Teach a model about ten local photos a class, new classes included.
+
+    Example: riceleaf adapt local-photos/ --out adapted
+    """
+    metrics = riceleaf.adapt(data, out, model, drop_others=drop_others, overwrite=overwrite)
+    print_summary(metrics, out)
+    if metrics.adaptation and not metrics.adaptation.kept:
+        raise RiceleafError(
+            "Adapting made the model worse on photos that it did not fit, so none is written. "
+            "Check the labels of the report's worst mistakes, or add photos."
+        )
+    raise Exit(1 if metrics.left_out["unreadable"] else 0)

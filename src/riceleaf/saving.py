@@ -1,0 +1,33 @@
+"""Writing a model file: a network, with the metadata that `model.py` reads."""
+
+import hashlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import onnx
+
+from riceleaf.files import replacing
+from riceleaf.model import INFO_KEY, Model, ModelInfo
+
+
+def save_model(
+    proto: onnx.ModelProto, info: ModelInfo, path: Path, entries: Mapping[str, str] | None = None
+) -> Model:
+    """Entries that the network already has stay, unless they are given anew."""
+    present = {entry.key: entry.value for entry in proto.metadata_props}
+    onnx.helper.set_model_props(
+        proto, {**present, **(entries or {}), INFO_KEY: info.model_dump_json()}
+    )
+    with replacing(path) as draft:
+        draft.write_bytes(proto.SerializeToString())
+    return Model(path)
+
+
+def describe(source: Path, info: ModelInfo, path: Path) -> Model:
+    """The same network under new metadata."""
+    return save_model(onnx.load(source), info, path)
+
+
+def tag(proto: onnx.ModelProto) -> str:
+    """For a model's name, which must change when its weights do."""
+    return hashlib.sha256(proto.graph.SerializeToString()).hexdigest()[:8]
