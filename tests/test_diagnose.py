@@ -5,13 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 from conftest import run_cli, with_metadata
 from leaves import CLASSES, draw_leaf, encode
-from PIL import Image
+from PIL import Image, ImageDraw
 
 import riceleaf
 from riceleaf.diseases.names import RICE_CLASSES
@@ -76,15 +77,24 @@ def test_something_unlike_the_training_photos_is_not_diagnosed(model_path):
     assert (found.label, found.candidates) == (None, [])
 
 
-def test_the_bundled_model_ranks_ten_classes_and_stays_unsure():
-    [found] = riceleaf.diagnose(draw_leaf())
+def test_the_bundled_model_ranks_ten_classes_on_the_example():
+    [found] = riceleaf.diagnose(Path(__file__).parents[1] / "examples" / "drawn-leaf.jpg")
     assert sorted(found.probabilities) == sorted(RICE_CLASSES)
-    assert found.verdict == "unsure"
     assert found.candidates == list(found.probabilities)[: len(found.candidates)] != []
-    card = Model().info.card
-    assert "sulawesi" in card.results
-    assert "sulawesi" not in card.data["collections"]
-    assert BUNDLED.stat().st_size < 5_000_000
+    assert BUNDLED.stat().st_size < 30_000_000
+
+
+def test_the_bundled_model_diagnoses_no_class_that_rests_on_one_collector():
+    info = Model().info
+    assert "sulawesi" not in info.card.data["collections"]
+    alone = {"leaf_scald", "leaf_smut", "narrow_brown_spot", "sheath_blight", "tungro"}
+    assert info.thresholds.diagnose and not alone & set(info.thresholds.diagnose)
+
+
+def test_the_bundled_model_takes_a_page_of_text_for_no_leaf():
+    page = Image.new("RGB", (400, 300), "ivory")
+    ImageDraw.Draw(page).text((20, 20), "Seed, two sacks. Paid in full.\n" * 12, "blue")
+    assert riceleaf.diagnose(page)[0].verdict == "not_rice"
 
 
 @pytest.mark.parametrize(
@@ -177,9 +187,10 @@ def test_the_base_install_diagnoses_and_names_the_missing_extra(tmp_path):
             [sys.executable, "-c", script, *args], capture_output=True, text=True, cwd=tmp_path
         )
 
-    assert "unsure" in run("diagnose", "leaf.jpg").stdout
+    assert "probabilities" in run("diagnose", "leaf.jpg", "--format", "json").stdout
     assert 'pip install ".[train]"' in run("train", ".", "--out", "run").stderr
     assert 'pip install ".[data]"' in run("evaluate", ".", "--out", "run").stderr
+    assert 'pip install ".[data]"' in run("adapt", ".", "--out", "run").stderr
 
 
 def test_the_runtime_keeps_no_telemetry(model_path, tmp_path):

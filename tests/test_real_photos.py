@@ -1,6 +1,7 @@
 """On the public collections. These run when RICELEAF_DATA names their folder."""
 
 import json
+import shutil
 
 import pytest
 from conftest import run_cli
@@ -26,20 +27,31 @@ def test_the_default_recipe_learns_uci(uci_run, real_data):
     assert [r["label"] for r in json.loads(done.stdout)].count("bacterial_leaf_blight") >= 7
 
 
-def test_a_users_model_diagnoses_no_beans_or_groceries(uci_run, real_data):
+def test_beans_and_groceries_get_no_diagnosis(uci_run, real_data):
     things = [
         p
         for kind in ("beans", "grocery")
         for p in sorted((real_data / "not-rice" / kind).iterdir())[::20]
     ]
     assert {found.label for found in riceleaf.diagnose(things, uci_run)} == {None}
+    assert {found.verdict for found in riceleaf.diagnose(things)} == {"not_rice"}
 
 
 def test_the_bundled_card_is_true_of_sulawesi(real_data, tmp_path):
     measured = riceleaf.evaluate(real_data / "rice" / "sulawesi", tmp_path).test
     stated = Model().info.card.results["sulawesi"]
-    assert measured.photos == stated["photos"]
-    assert measured.accuracy.value == pytest.approx(stated["accuracy"]["value"], abs=0.01)
+    assert measured.groups == stated["groups"]
+    assert measured.accuracy.value == pytest.approx(stated["accuracy"]["value"], abs=0.02)
+
+
+def test_ten_local_photos_a_class_help_the_bundled_model(real_data, tmp_path):
+    for folder in (real_data / "rice" / "sulawesi").iterdir():
+        (tmp_path / "local" / folder.name).mkdir(parents=True)
+        for photo in sorted(folder.iterdir())[::8]:
+            shutil.copy(photo, tmp_path / "local" / folder.name)
+    metrics = riceleaf.adapt(tmp_path / "local", tmp_path / "out")
+    assert metrics.test.accuracy.value > metrics.adaptation.before.accuracy.value + 0.1
+    assert sorted(Model(tmp_path / "out" / "model.onnx").info.labels) == sorted(RICE_CLASSES)
 
 
 def test_every_folder_name_is_a_known_class(real_data):

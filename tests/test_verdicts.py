@@ -53,6 +53,12 @@ def test_leaves_with_different_diseases_are_not_averaged_into_one():
     assert "differ" in found.reason
 
 
+def test_unsure_leaves_differ_only_if_each_speaks_against_the_other():
+    blast, spot = leaf(0.5, 0.1, 0.2, 0.2), leaf(0.1, 0.5, 0.2, 0.2)
+    assert judge_together(None, [blast, spot], INFO).cause == "mixed"
+    assert judge_together(None, [blast, leaf(0.3, 0.5, 0.1, 0.1)], INFO).cause == "close_call"
+
+
 leaves = st.lists(st.floats(0.001, 1), min_size=4, max_size=4).map(
     lambda raw: leaf(*(p**6 / sum(q**6 for q in raw) for p in raw))
 )

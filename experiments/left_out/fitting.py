@@ -15,8 +15,6 @@ from riceleaf.training.lesion_loop import LesionTrainer
 from riceleaf.training.loop import Job
 from riceleaf.training.recipe import load_recipe
 
-OUTLINE_WEIGHT = 1.0
-
 
 class OutlinedTrainer(LesionTrainer):
     """Also draws the finder's attention into the outlines, where a training photo has them."""
@@ -27,13 +25,13 @@ class OutlinedTrainer(LesionTrainer):
 
     def _finder_loss(self, scores: Tensor, batch: Sequence[View]) -> Tensor:
         loss = super()._finder_loss(scores, batch)
-        attention = self.network.neck.attention(scores)
+        attention = scores[..., 0].softmax(dim=1)
         misses = [
             -(attention[n] @ inside.to(attention.device) + 1e-4).log()
             for n, (sample, _) in enumerate(batch)
             if (inside := self._inside(sample, round(attention.shape[1] ** 0.5))) is not None
         ]
-        return loss + OUTLINE_WEIGHT * sum(misses) / len(batch)
+        return loss + sum(misses) / len(batch)
 
     def _inside(self, sample: Sample, side: int) -> Tensor | None:
         """The share of each patch that lies inside an outline."""

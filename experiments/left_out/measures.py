@@ -3,6 +3,7 @@
 import math
 import pickle
 import random
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean, stdev
 
@@ -12,16 +13,17 @@ from PIL import Image
 from left_out.photos import Photos
 from riceleaf.adapting.head import fit_head
 from riceleaf.dataset.samples import Sample
+from riceleaf.diagnosis.verdicts import Diagnosis, judge_together
 from riceleaf.diseases.names import HEALTHY
 from riceleaf.files import replacing
 from riceleaf.model import Model
 from riceleaf.scoring.assessment import Answer, answer, assess, rejudged
 from riceleaf.scoring.centres import Centres
-from riceleaf.scoring.scores import Estimate, share
+from riceleaf.scoring.scores import Estimate, score, share
 
 DRAWS = 20  # of the local photos
 LOCAL_PHOTOS = 10  # a class
-Figure = tuple[Estimate, int] | None  # with the number of distinct photos; None if there are none
+Measured = tuple[Estimate, int] | None  # with the number of distinct photos; None if there are none
 
 
 def kept_answers(
@@ -35,13 +37,13 @@ def kept_answers(
     return [rejudged(one, model.info) for one in pickle.loads(path.read_bytes())]
 
 
-def share_of(answers: Iterable[Answer], holds: Callable[[Answer], bool]) -> Figure:
+def share_of(answers: Iterable[Answer], holds: Callable[[Answer], bool]) -> Measured:
     answers = list(answers)
     groups = [one.sample.group for one in answers]
     return (share([holds(one) for one in answers], groups), len(set(groups))) if answers else None
 
 
-def mean_of(figures: Iterable[Figure]) -> Figure:
+def mean_of(figures: Iterable[Measured]) -> Measured:
     """Its interval covers the choice of photos, not the choice of collectors."""
     present = [figure for figure in figures if figure]
     if not present:
@@ -53,7 +55,7 @@ def mean_of(figures: Iterable[Figure]) -> Figure:
     return Estimate(value=value, low=low, high=high), sum(n for _, n in present)
 
 
-def measure(model: Model, answers: Sequence[Answer]) -> dict[str, Figure]:
+def measure(model: Model, answers: Sequence[Answer]) -> dict[str, Measured]:
     known = [a for a in answers if a.sample.label in model.info.labels]
     absent = [a for a in answers if a.sample.label not in model.info.labels]
     sick = [a for a in answers if a.sample.label != HEALTHY]
@@ -74,11 +76,40 @@ def measure(model: Model, answers: Sequence[Answer]) -> dict[str, Figure]:
         "Healthy, ranked first": share_of(healthy, lambda a: a.right),
         "Class absent from training, diagnosed": share_of(absent, diagnosed),
         "Called not rice": share_of(answers, lambda a: a.diagnosis.verdict == "not_rice"),
+        **together(model, known),
         **adapted(model, answers),
     }
 
 
-def adapted(model: Model, answers: Sequence[Answer]) -> dict[str, Figure]:
+def together(model: Model, known: Sequence[Answer]) -> dict[str, Measured]:
+    """Plots of five leaves of one class, and of three of one disease with two of another."""
+    dice, leaves = random.Random(0), defaultdict(list)
+    for one in dice.sample(known, len(known)):
+        leaves[one.sample.label].append(one.diagnosis)
+    plots = [
+        (label, judge_together(None, own[at : at + 5], model.info))
+        for label, own in leaves.items()
+        for at in range(0, len(own) - 4, 5)
+    ]
+    truth, first = zip(*((k, next(iter(found.probabilities))) for k, found in plots), strict=True)
+    scores = score(truth, first, range(len(plots)))
+    one, other = (leaves[label] for label in sorted(set(leaves) - {HEALTHY})[:2])
+    mixes = [
+        judge_together(None, one[3 * n : 3 * n + 3] + other[2 * n : 2 * n + 2], model.info)
+        for n in range(min(len(one) // 3, len(other) // 2))
+    ]
+
+    def differing(found: Sequence[Diagnosis]) -> Measured:
+        return share([each.cause == "mixed" for each in found], range(len(found))), len(found)
+
+    return {
+        "Five leaves together: balanced accuracy": (scores.balanced_accuracy, len(plots)),
+        "Five leaves of one class, said to differ": differing([found for _, found in plots]),
+        "Five leaves of two diseases, said to differ": differing(mixes),
+    }
+
+
+def adapted(model: Model, answers: Sequence[Answer]) -> dict[str, Measured]:
     """The layer that `adapt` adds, fitted to a few photos and scored on the collection's others."""
     labels, centres = model.info.labels, Centres.of(model)
     truth = np.array([a.sample.label for a in answers])
@@ -121,7 +152,7 @@ def _over_draws(values: Sequence[float]) -> Estimate:
     return Estimate(value=mean, low=mean - reach, high=min(1, mean + reach))
 
 
-def on_outlines(photos: Photos, answers: Sequence[Answer]) -> tuple[Figure, Figure]:
+def on_outlines(photos: Photos, answers: Sequence[Answer]) -> tuple[Measured, Measured]:
     """How often the heat map's peak lies inside an outline, and how often the centre pixel does."""
     outlined = [one for one in answers if one.sample.path in photos.polygons]
 

@@ -25,12 +25,12 @@ class Rehearsal:
     labels: list[str]  # of that fit
     logits: np.ndarray
     familiarity: np.ndarray
-    things: np.ndarray  # the familiarity of validation photos of beans and groceries
 
 
 def deploy(trainer: Trainer, photos: Photos, temperature: float) -> Deployed:
-    trainer.feed.prepare(plain(photos.things.train))
-    rice, others = (gists(trainer, part) for part in (trainer.train, photos.things.train))
+    things = photos.things.train + photos.things.val
+    trainer.feed.prepare(plain(things))
+    rice, others = gists(trainer, trainer.train), gists(trainer, things)
     return Deployed(trainer.network, temperature, fit_prototypes(rice), fit_prototypes(others))
 
 
@@ -48,7 +48,6 @@ def rehearse(photos: Photos, tested: str, out: Path) -> list[Rehearsal]:
                 labels=kept["labels"].tolist(),
                 logits=kept[f"{other} logits"][rows],
                 familiarity=kept[f"{other} familiarity"][rows],
-                things=kept["things"],
             )
         )
     return rehearsals
@@ -59,17 +58,13 @@ def _answers(photos: Photos, pair: list[str], out: Path) -> dict[str, np.ndarray
     path = out / "fits" / f"without-{'-'.join(pair)}.npz"
     if not path.exists():
         trainer = fit_without(photos, pair, out)
-        parts = {name: photos.of(name) for name in pair} | {"things": photos.things.val}
-        trainer.feed.prepare(plain([sample for part in parts.values() for sample in part]))
-        arrays = {"labels": np.array(trainer.labels)}
+        arrays, deployed = {"labels": np.array(trainer.labels)}, deploy(trainer, photos, 1)
         for name in pair:
-            arrays[f"{name} logits"] = run_plain(
-                trainer.feed, parts[name], trainer.network.classify
-            )
-        seen = {name: torch.from_numpy(gists(trainer, part)) for name, part in parts.items()}
-        familiarity = deploy(trainer, photos, 1).familiarity
-        arrays |= {f"{name} familiarity": familiarity(seen[name]) for name in pair}
-        arrays["things"] = familiarity(seen["things"])
+            samples = photos.of(name)
+            trainer.feed.prepare(plain(samples))
+            arrays[f"{name} logits"] = run_plain(trainer.feed, samples, trainer.network.classify)
+            gist = torch.from_numpy(gists(trainer, samples))
+            arrays[f"{name} familiarity"] = deployed.familiarity(gist)
         with replacing(path) as draft, draft.open("wb") as file:
             np.savez(file, **arrays)
     return dict(np.load(path))

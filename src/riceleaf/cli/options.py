@@ -15,7 +15,7 @@ ModelFile = Annotated[
 ]
 Seed = Annotated[int | None, Option(help="The same seed gives the same result. Default: 0.")]
 RecipeName = Annotated[
-    str, Option(help="default, paper-1, paper-2, or a TOML file.", metavar="NAME|FILE")
+    str, Option(help="default, bundled, paper-1, paper-2, or a TOML file.", metavar="NAME|FILE")
 ]
 Epochs = Annotated[int | None, Option(min=1, help="Most passes over the training photos.")]
 Weights = Annotated[
@@ -30,4 +30,6 @@ HoldOut = Annotated[
 FineTune = Annotated[
     bool | None, Option("--fine-tune/--frozen", help="Train a pretrained backbone too, or not.")
 ]
-Arch = Annotated[str | None, Option(help="custom-cnn, light-cnn, or any pretrained timm model.")]
+Arch = Annotated[
+    str | None, Option(help="lesion, custom-cnn, light-cnn, or any pretrained timm model.")
+]

@@ -18,6 +18,7 @@ Cause = (
 )
 
 MAX_CANDIDATES = 3
+CLEAR_ODDS = 4  # for one class against another, on one leaf
 _RETAKE = "Photograph one spot from closer, in shade and in focus."
 REASONS: dict[Cause, str] = {
     "disease": "The signs fit {first}.",
@@ -94,11 +95,16 @@ def judge_together(path: str | None, leaves: Sequence[Diagnosis], info: ModelInf
     telling = [leaf for leaf in usable if not is_healthy(leaf.candidates[0])] or usable
     mean = np.mean([[leaf.probabilities[k] for k in info.labels] for leaf in telling], axis=0)
     ranked = _rank(mean.tolist(), info)
-    clear = {leaf.candidates[0] for leaf in telling if leaf.label or len(leaf.candidates) == 1}
-    if len(clear) > 1:
-        different = [label for label in ranked if label in clear][:MAX_CANDIDATES]
+    ruled_out = {(leaf.candidates[0], other) for leaf in telling for other in _ruled_out(leaf)}
+    if clashing := {one for one, other in ruled_out if (other, one) in ruled_out}:
+        different = [label for label in ranked if label in clashing][:MAX_CANDIDATES]
         return _record(path, "mixed", different, ranked, info)
     return _record(path, *_decide(ranked, info), ranked, info)
+
+
+def _ruled_out(leaf: Diagnosis) -> list[str]:
+    (_, first), *others = leaf.probabilities.items()
+    return [label for label, p in others if leaf.label or CLEAR_ODDS * p <= first]
 
 
 def _rank(probabilities: Sequence[float], info: ModelInfo) -> dict[str, float]:

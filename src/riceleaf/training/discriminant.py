@@ -10,8 +10,8 @@ from riceleaf.dataset.samples import Sample
 from riceleaf.scoring.calibration import group_weights
 
 _COLLECTOR_WEIGHT = 2  # of the differences between collections, against those within one
-_SHRINKAGE = 1
-_DOUBT = 2  # logits off a class that one collection shows, half that off one that two show
+_SHRINKAGE = 2
+_DOUBT = 4  # logits off a class that one collection shows, half that off one that two show
 
 
 def fit_discriminant(

@@ -7,7 +7,7 @@ from string import Template
 from typing import Any
 
 from riceleaf.diagnosis import quality
-from riceleaf.diagnosis.verdicts import MAX_CANDIDATES
+from riceleaf.diagnosis.verdicts import CLEAR_ODDS, MAX_CANDIDATES
 from riceleaf.diseases.guide import entry_key
 from riceleaf.diseases.names import RICE, is_healthy
 from riceleaf.files import FORMULA_STARTS, StrPath
@@ -35,6 +35,7 @@ RULES = {
     "colour_level": quality.COLOUR_LEVEL,
     "min_share": quality.MIN_SHARE,
     "max_candidates": MAX_CANDIDATES,
+    "clear_odds": CLEAR_ODDS,
     "max_pixels": MAX_PIXELS,
     "formula_starts": FORMULA_STARTS,
 }

@@ -16,6 +16,7 @@ from riceleaf.training.networks.base import Pretrained
 LESION = "lesion"
 BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 _BLOCKS = (5, 8, 11)  # the earlier ones keep the colour and texture that the last one drops
+_SHARPNESS = 2  # or hundreds of patches of an unknown background would outweigh a small lesion
 
 
 class LesionPool(nn.Module):
@@ -35,7 +36,7 @@ class LesionPool(nn.Module):
         return grid.flatten(1, 2) @ weight.T + self.finder.bias - weight @ self.mean
 
     def attention(self, scores: Tensor) -> Tensor:  # (N, patches), summing to one
-        return scores.logsumexp(dim=2).softmax(dim=1)
+        return (_SHARPNESS * scores.logsumexp(dim=2)).softmax(dim=1)
 
     def pool(self, grid: Tensor, scores: Tensor) -> Tensor:
         pooled = (self.attention(scores)[:, None] @ grid.flatten(1, 2))[:, 0]

@@ -18,13 +18,15 @@ export function judgeTogether(leaves, model, rules) {
     (label) => telling.reduce((sum, leaf) => sum + leaf.probabilities[label], 0) / telling.length,
   );
   const ranked = rank(mean, model);
-  const clear = new Set(
-    telling.filter((leaf) => leaf.candidates.length === 1).map((leaf) => leaf.candidates[0]),
-  );
-  if (clear.size > 1) {
-    const different = ranked.map(([label]) => label).filter((label) => clear.has(label));
-    return record("mixed", different.slice(0, rules.max_candidates), ranked);
-  }
+  const rulesOut = (one, other) =>
+    telling.some(
+      ({ candidates: [first], label, probabilities }) =>
+        first === one && (label || rules.clear_odds * probabilities[other] <= probabilities[one]),
+    );
+  const clashes = (one) =>
+    model.labels.some((other) => other !== one && rulesOut(one, other) && rulesOut(other, one));
+  const different = ranked.map(([label]) => label).filter(clashes);
+  if (different.length) return record("mixed", different.slice(0, rules.max_candidates), ranked);
   return record(...decide(ranked, model, rules), ranked);
 }
 

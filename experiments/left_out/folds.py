@@ -1,0 +1,26 @@
+"""One model file for each collection left out."""
+
+from pathlib import Path
+
+from left_out.fitting import fit_without
+from left_out.photos import Photos
+from left_out.rehearsal import deploy, rehearse
+from left_out.thresholds import temperature_for, thresholds_for
+from riceleaf.model import Model
+from riceleaf.saving import describe
+from riceleaf.training.packaging import write_model
+
+
+def build_fold(photos: Photos, tested: str, out: Path) -> Model:
+    """Finder, head, calibration and thresholds all come from the other collections."""
+    rehearsals = rehearse(photos, tested, out)
+    temperature = temperature_for(rehearsals)
+    path = out / f"without-{tested}" / "model.onnx"
+    if not path.exists():
+        trainer, draft = fit_without(photos, [tested], out), path.with_name("unchecked.onnx")
+        path.parent.mkdir(exist_ok=True)
+        write_model(trainer, deploy(trainer, photos, temperature), photos.rice, draft)
+        draft.replace(path)
+    info = Model(path).info
+    info.thresholds = thresholds_for(rehearsals, temperature)
+    return describe(path, info, path)
