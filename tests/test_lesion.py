@@ -14,6 +14,7 @@ from riceleaf.dataset.samples import Sample
 from riceleaf.dataset.splits import split_dataset
 from riceleaf.errors import UsageError
 from riceleaf.model import Model
+from riceleaf.scoring.metrics import Epoch
 from riceleaf.training.discriminant import fit_discriminant
 from riceleaf.training.lesion_loop import make_trainer
 from riceleaf.training.loop import Job
@@ -75,6 +76,13 @@ def test_it_needs_no_healthy_class(collection, tmp_path):
     trainer = make_trainer(Job(RECIPE, tmp_path), split)
     trainer.fit()
     assert trainer.history[trainer.best_epoch - 1].val_accuracy > 0.9
+
+
+def test_without_early_stopping_the_last_finder_is_kept(collection, tmp_path):
+    split = split_dataset(read_dataset(collection), (20, 10, 70))
+    trainer = make_trainer(Job(RECIPE.model_copy(update={"patience": 0}), tmp_path), split)
+    trainer.history = [Epoch(loss=1, accuracy=1, val_loss=n, val_accuracy=1) for n in (1, 2, 3)]
+    assert trainer.best_epoch == 3
 
 
 def test_fine_tuning_it_is_refused(tmp_path):

@@ -13,7 +13,8 @@ from riceleaf.scoring.calibration import fit_temperature
 
 PRECISION = 0.85
 LEAST_RIGHT_ANSWERS = 10
-LEAST_CONFIDENCE = 0.5
+LEAST_CONFIDENCE = 0.25
+LEAST_FOR_HEALTHY = 0.8  # a collector whose lesions are faint may be missing from the rehearsals
 MOST_MISSED_DISEASE = 0.01  # share of diseased leaves diagnosed healthy
 NOT_RICE, UNFAMILIAR = 0.02, 0.05  # shares of a stranger's rice photos that may be turned away
 
@@ -45,6 +46,7 @@ def thresholds_for(rehearsals: Sequence[Rehearsal], temperature: float) -> Thres
             right.sum() >= LEAST_RIGHT_ANSWERS
             and weights[right].sum() >= PRECISION * weights[answered].sum()
             and missed <= MOST_MISSED_DISEASE
+            and (label != HEALTHY or level >= LEAST_FOR_HEALTHY)
         )
 
     levels = np.arange(LEAST_CONFIDENCE, 1, 0.01).round(2).tolist()

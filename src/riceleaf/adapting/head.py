@@ -19,6 +19,7 @@ _PRIOR_PHOTOS = 6  # a known class's old centre weighs as much as this many loca
 # the others gain only what exceeds `_DOUBT`, and `_MOST_GAIN` at most. Both are logits.
 _DOUBT = 2.0
 _MOST_GAIN = 1.5
+_NEW_DOUBT = 8.0  # for a new class, whose gain has no limit
 _NEVER = -1e4
 
 _GRAPH = """
@@ -50,9 +51,9 @@ head (float[photos, ?] before, float[photos, ?] features) => (float[photos, ?] a
 
     top_only = Add(known_logits, known)
     top = ReduceMax(top_only, classes)
-    local_top_only = Add(local, known)
-    local_top = ReduceMax(local_top_only, classes)
-    ahead = Sub(local, local_top)
+    favoured_rest = Add(local_rest, new_doubt)
+    rival = Max(local_given, favoured_rest)
+    ahead = Sub(local, rival)
     new_logits = Add(top, ahead)
     logits = Where(is_new, new_logits, known_logits)
     kept_logits = Gather<axis = 1>(logits, kept)
@@ -114,6 +115,7 @@ def fit_head(
         "given": np.where(is_known & has_photos, 0, _NEVER),
         "rest": np.where(is_known & ~has_photos, 0, _NEVER),
         "doubt": _DOUBT,
+        "new_doubt": _NEW_DOUBT,
         "most_gain": _MOST_GAIN,
     }
     constants: dict[str, NDArray[Any]] = {"is_given": is_known & has_photos, "is_new": is_new}

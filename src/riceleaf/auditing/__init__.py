@@ -45,12 +45,15 @@ def audit(data: Data, out: StrPath, *, crop: str | None = None, overwrite: bool 
 def _examine(dataset: Dataset, model: Model) -> Audit:
     samples, size = dataset.samples, model.info.resize.size
 
-    def look(sample: Sample) -> tuple[str | None, NDArray[np.float64], Floats]:
+    def look(sample: Sample) -> tuple[str | None, NDArray[np.float64]]:
         photo = read_photo(sample.path, max(size, SIDE))
-        return flaw_of(photo), border_colours(photo.image), model.read(photo.pixels(size)).features
+        return flaw_of(photo), border_colours(photo.image)
+
+    def describe(sample: Sample) -> Floats:
+        return model.read(read_photo(sample.path, size).pixels(size)).features
 
     looks = track(map_ahead(look, samples), "Examining photos", len(samples))
-    flaws, borders, features = zip(*looks, strict=True)
+    flaws, borders = zip(*looks, strict=True)
     flawed = defaultdict(list)
     for sample, flaw in zip(samples, flaws, strict=True):
         if flaw:
@@ -58,7 +61,7 @@ def _examine(dataset: Dataset, model: Model) -> Audit:
     return Audit(
         dataset,
         *find_conflicts(dataset),
-        suspects=find_suspects(samples, features),
+        suspects=find_suspects(samples, describe),
         flawed=dict(sorted(flawed.items())),
         shortcuts=find_shortcuts(samples, borders),
     )

@@ -1,19 +1,21 @@
 """Labels to check: those that a photo's copies contradict, and those that its looks do."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
 from riceleaf.auditing.shortcuts import FOLDS, testable
+from riceleaf.console import track
 from riceleaf.dataset.copies import group_copies
 from riceleaf.dataset.reader import Dataset, by_group
 from riceleaf.dataset.samples import Sample
+from riceleaf.model import Floats
+from riceleaf.parallel import map_ahead
 
 _ODDS = 10  # for another class against the given one
 _PENALTY = 0.01  # scikit-learn's C: strong, so that a few wrong labels teach it little
@@ -39,19 +41,23 @@ def find_conflicts(dataset: Dataset) -> tuple[list[list[Sample]], list[list[Samp
     return sure, by_group(sample for sample in mixed if sample.group not in explained)
 
 
-def find_suspects(samples: Sequence[Sample], features: ArrayLike) -> list[Suspect]:
+def find_suspects(samples: Sequence[Sample], describe: Callable[[Sample], Floats]) -> list[Suspect]:
     """Photos that a classifier of the other photos firmly puts elsewhere, the firmest first."""
-    # Copies are averaged: that steadies each answer, and many copies of a label prove no more.
+    # The largest copy stands for all: many copies of a label prove no more than one.
     photos = defaultdict(list)
     for at in testable(samples):
         photos[samples[at].group, samples[at].label].append(at)
     if not photos:
         return []
-    rows = np.asarray(features)
+    largest = [
+        max((samples[at] for at in files), key=lambda sample: sample.width * sample.height)
+        for files in photos.values()
+    ]
+    features = list(track(map_ahead(describe, largest), "Checking labels", len(largest)))
     labels, given = np.unique([label for _, label in photos], return_inverse=True)
     probabilities = cross_val_predict(
         LogisticRegression(C=_PENALTY, class_weight="balanced", max_iter=500),
-        StandardScaler().fit_transform([rows[files].mean(axis=0) for files in photos.values()]),
+        StandardScaler().fit_transform(features),
         given,
         groups=[group for group, _ in photos],
         cv=StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0),

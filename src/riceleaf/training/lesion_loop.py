@@ -31,6 +31,11 @@ class LesionTrainer(Trainer):
         kinds = Counter(collection for collection, _ in self._counts)
         self._teachers = {name for name in kinds if kinds[name] > 1} or set(kinds)
 
+    @property
+    def best_epoch(self) -> int:
+        """Without early stopping, the last: validation rewards a finder that lets the scene in."""
+        return super().best_epoch if self.job.recipe.patience else len(self.history)
+
     def _learn(self, batches: Sequence[Sequence[View]]) -> Generator[None, None, tuple[float, int]]:
         neck = self.network.neck
         taught = [[v for v in batch if v[0].collection in self._teachers] for batch in batches]
