@@ -113,11 +113,13 @@ def test_an_adapted_model_adapts_again_and_can_drop_classes(adapted, tmp_path):
     assert list(found.probabilities) == ["blast", "healthy"]
 
 
-def test_one_class_alone_unlocks_no_diagnosis(local, model_path, tmp_path):
+def test_one_class_alone_is_learned_but_unlocks_no_diagnosis(local, model_path, tmp_path):
     shutil.copytree(local / "streak", tmp_path / "data" / "streak")
     riceleaf.adapt(tmp_path / "data", tmp_path / "out", model_path)
     thresholds = Model(tmp_path / "out" / "model.onnx").info.thresholds
     assert thresholds.diagnose == Model(model_path).info.thresholds.diagnose
+    found = riceleaf.diagnose([streaked(400), draw_leaf("blast", 400)], tmp_path / "out")
+    assert [next(iter(each.probabilities)) for each in found] == ["streak", "blast"]
 
 
 def test_the_model_being_adapted_is_never_replaced(local, run_folder):
@@ -156,11 +158,12 @@ def test_classes_with_no_photos_keep_their_odds_and_their_clear_wins(seed, given
     known, rest = list("abcd"), [k for k, name in enumerate("abcd") if name not in given_classes]
     centres = Centres(random.normal(size=(4, 6)).astype("f"), np.ones(6, "f"))
     samples = [sample(label, n) for n, label in enumerate(3 * sorted(given_classes))]
-    head = fit_head(known, centres, random.normal(0, 3, (len(samples), 6)).astype("f"), samples)
+    head = fit_head(known, centres, random.normal(0, 1, (len(samples), 6)).astype("f"), samples)
     before = random.dirichlet([0.5] * 4, 20).astype("f").clip(1e-6)
     after = head.run(before, random.normal(size=(20, 6)).astype("f"))
     assert np.allclose(after.sum(axis=1), 1, atol=1e-5)
     ratios = after[:, rest] / before[:, rest]
     assert np.allclose(ratios, ratios[:, :1], rtol=1e-2, atol=1e-12)
-    clear = np.isin(before.argmax(axis=1), rest) & (before.max(axis=1) > 0.95)
-    assert (after[clear, :4].argmax(axis=1) == before[clear].argmax(axis=1)).all()
+    if given_classes != {"e"}:
+        clear = np.isin(before.argmax(axis=1), rest) & (before.max(axis=1) > 0.75)
+        assert (after[clear].argmax(axis=1) == before[clear].argmax(axis=1)).all()

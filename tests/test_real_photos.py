@@ -46,12 +46,14 @@ def test_the_bundled_card_is_true_of_sulawesi(real_data, tmp_path):
 
 def test_ten_local_photos_a_class_help_the_bundled_model(real_data, tmp_path):
     for folder in (real_data / "rice" / "sulawesi").iterdir():
-        (tmp_path / "local" / folder.name).mkdir(parents=True)
+        name = "yellowing" if folder.name == "tungro" else folder.name  # as a new class
+        (tmp_path / "local" / name).mkdir(parents=True)
         for photo in sorted(folder.iterdir())[::8]:
-            shutil.copy(photo, tmp_path / "local" / folder.name)
+            shutil.copy(photo, tmp_path / "local" / name)
     metrics = riceleaf.adapt(tmp_path / "local", tmp_path / "out")
     assert metrics.test.accuracy.value > metrics.adaptation.before.accuracy.value + 0.1
-    assert sorted(Model(tmp_path / "out" / "model.onnx").info.labels) == sorted(RICE_CLASSES)
+    assert metrics.test.per_class["yellowing"].recall.value >= 0.6
+    assert Model(tmp_path / "out" / "model.onnx").info.labels == [*RICE_CLASSES, "yellowing"]
 
 
 def test_every_folder_name_is_a_known_class(real_data):

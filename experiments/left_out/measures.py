@@ -68,7 +68,8 @@ def measure(model: Model, answers: Sequence[Answer]) -> dict[str, Measured]:
     return {
         "Balanced accuracy": (scores.balanced_accuracy, scores.groups),
         "Diagnosed": share_of(answers, diagnosed),
-        "Right when diagnosed": share_of(filter(diagnosed, answers), lambda a: a.right),
+        "Right when diagnosed": share_of(filter(diagnosed, known), lambda a: a.right),
+        "The same, with absent classes": share_of(filter(diagnosed, answers), lambda a: a.right),
         "Truth among the candidates": share_of(
             known, lambda a: a.sample.label in a.diagnosis.candidates
         ),

@@ -10,7 +10,7 @@ from riceleaf.model import Card, ModelInfo, Thresholds
 from riceleaf.scoring.assessment import Answer
 from riceleaf.scoring.calibration import fit_thresholds, state_limits
 
-_LEAST_CONFIDENCE = 0.6  # below `train`'s, since classes with no local photos keep their share
+_LEAST_CONFIDENCE = 0.5  # below `train`'s, since classes with no local photos keep their share
 
 
 def adapted_info(

@@ -15,11 +15,12 @@ from riceleaf.model import Floats
 from riceleaf.scoring.centres import Centres, class_means
 
 _PRIOR_PHOTOS = 6  # a known class's old centre weighs as much as this many local photos
-# Local photos cannot show what a class without photos looks like here. So against those classes,
-# the others gain only what exceeds `_DOUBT`, and `_MOST_GAIN` at most. Both are logits.
-_DOUBT = 2.0
-_MOST_GAIN = 1.5
-_NEW_DOUBT = 8.0  # for a new class, whose gain has no limit
+# The classes with photos are ranked among themselves by their local centres. Those photos cannot
+# show what the other classes look like here, so against them the old answer mostly stands: the
+# local lead counts only beyond `_DOUBT` and up to `_MOST_GAIN`, until it passes `_OVERWHELMING`.
+_DOUBT = 2.0  # logits, as are the next two
+_MOST_GAIN = 0.75
+_OVERWHELMING = 24.0
 _NEVER = -1e4
 
 _GRAPH = """
@@ -31,7 +32,7 @@ head (float[photos, ?] before, float[photos, ?] features) => (float[photos, ?] a
     old = MatMul(logged, widen)
     local = Gemm(features, weight, bias)
 
-    old_given_only = Add(old, given)
+    old_given_only = Add(old, given_and_known)
     old_given = ReduceMax(old_given_only, classes)
     old_rest_only = Add(old, rest)
     old_rest = ReduceMax(old_rest_only, classes)
@@ -39,23 +40,19 @@ head (float[photos, ?] before, float[photos, ?] features) => (float[photos, ?] a
     local_given = ReduceMax(local_given_only, classes)
     local_rest_only = Add(local, rest)
     local_rest = ReduceMax(local_rest_only, classes)
-    old_lead = Sub(old_given, old_rest)
+
     local_lead = Sub(local_given, local_rest)
-    to_beat = Add(old_lead, doubt)
-    wanted = Sub(local_lead, to_beat)
+    by_local = Add(old_rest, local_lead)
+    to_beat = Add(old_given, doubt)
+    wanted = Sub(by_local, to_beat)
     gain = Clip(wanted, zero, most_gain)
+    nudged = Add(old_given, gain)
+    overruling = Sub(by_local, overwhelming)
+    top = Max(nudged, overruling)
 
     behind = Sub(local, local_given)
-    reranked = Sum(old_given, gain, behind)
-    known_logits = Where(is_given, reranked, old)
-
-    top_only = Add(known_logits, known)
-    top = ReduceMax(top_only, classes)
-    favoured_rest = Add(local_rest, new_doubt)
-    rival = Max(local_given, favoured_rest)
-    ahead = Sub(local, rival)
-    new_logits = Add(top, ahead)
-    logits = Where(is_new, new_logits, known_logits)
+    reranked = Add(top, behind)
+    logits = Where(has_photos, reranked, old)
     kept_logits = Gather<axis = 1>(logits, kept)
     after = Softmax<axis = 1>(kept_logits)
 }
@@ -102,24 +99,23 @@ def fit_head(
     given = sorted({sample.label for sample in samples})
     labels = [*known, *(label for label in given if label not in known)]
     moved = _move(centres, known, labels, features, samples)
-    is_known, has_photos = np.isin(labels, known), np.isin(labels, given)
-    # A class with no old answer to keep is judged by the local photos alone.
-    is_new = has_photos if drop_others else ~is_known
+    has_photos = np.isin(labels, given)
     kept = np.flatnonzero(has_photos | (not drop_others))
     weight, bias = moved.as_linear()
     floats = {
         "weight": weight,
         "bias": bias,
         "widen": np.eye(len(known), len(labels)),
-        "known": np.where(is_known, 0, _NEVER),
-        "given": np.where(is_known & has_photos, 0, _NEVER),
-        "rest": np.where(is_known & ~has_photos, 0, _NEVER),
+        "given": np.where(has_photos, 0, _NEVER),
+        "given_and_known": np.where(has_photos & np.isin(labels, known), 0, _NEVER),
+        "rest": np.where(has_photos, _NEVER, 0),
         "doubt": _DOUBT,
-        "new_doubt": _NEW_DOUBT,
         "most_gain": _MOST_GAIN,
+        # New classes alone have no old answer to build on.
+        "overwhelming": _OVERWHELMING if set(given) & set(known) else _DOUBT,
     }
-    constants: dict[str, NDArray[Any]] = {"is_given": is_known & has_photos, "is_new": is_new}
-    constants |= {"kept": kept} | {name: np.asarray(v, np.float32) for name, v in floats.items()}
+    constants: dict[str, NDArray[Any]] = {"has_photos": has_photos, "kept": kept}
+    constants |= {name: np.asarray(v, np.float32) for name, v in floats.items()}
     graph = onnx.parser.parse_graph(_GRAPH)
     graph.initializer.extend(numpy_helper.from_array(v, name) for name, v in constants.items())
     return Head([labels[k] for k in kept], Centres(moved.means[kept], moved.spread), graph)
@@ -137,7 +133,7 @@ def _move(
     local = dict(zip(given, class_means(features, samples, given), strict=True))
     old = dict(zip(known, centres.means, strict=True))
     gaps = [local[label] - old[label] for label in given if label in old]
-    shift = np.mean(gaps or [mean - centres.means.mean(axis=0) for mean in local.values()], axis=0)
+    shift = np.mean(gaps, axis=0) if gaps else 0
     means = {label: mean + shift for label, mean in old.items()}
     for label, mean in local.items():
         photos = len({sample.group for sample in samples if sample.label == label})
