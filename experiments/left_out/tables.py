@@ -66,5 +66,5 @@ def reliability_chart(folds: Mapping[str, Sequence[Answer]]) -> Figure:
         axes.plot(*np.array([part.mean(axis=0) for part in bins]).T, "o-", label=name, ms=4)
     axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Confidence", ylabel="Share that is right")
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="lower right")
+    axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
