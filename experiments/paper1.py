@@ -62,7 +62,7 @@ def main() -> None:
     dataset, other_blight = read_photos(args.data / "rice")
     recipes = {name: load_recipe("paper-1", arch=arch) for name, (arch, _) in MODELS.items()}
     folds = fold_dataset(dataset, 5, recipes["custom-cnn"].split)
-    recipes[DEFAULT] = load_recipe("default")
+    recipes |= {DEFAULT: load_recipe("default"), "lesion": load_recipe(arch="lesion")}
     contenders = compare_on(dataset, folds, recipes, args.out, "grouped five-fold").contenders
 
     held_out, turned, blight, final, sizes = {}, {}, {}, [], []

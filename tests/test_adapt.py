@@ -81,11 +81,12 @@ def test_photos_that_were_fitted_are_never_scored(adapted, local, collection, tm
         riceleaf.adapt(local, tmp_path / "again", adapted)
 
 
-def test_labels_that_mean_nothing_do_not_score_well(model_path, tmp_path):
-    draw_collection(tmp_path / "data", {"one": "healthy"}, 12, first_seed=500)
-    draw_collection(tmp_path / "data", {"two": "healthy"}, 12, first_seed=600)
+def test_labels_that_mean_nothing_give_no_model(model_path, tmp_path):
+    for k, name in enumerate(("healthy", "one", "two")):
+        draw_collection(tmp_path / "data", {name: "healthy"}, 10, first_seed=500 + 100 * k)
     metrics = riceleaf.adapt(tmp_path / "data", tmp_path / "out", model_path)
-    assert metrics.test.accuracy.value < 0.75
+    assert metrics.adaptation.before.accuracy.value <= metrics.test.accuracy.value < 0.6
+    assert not metrics.adaptation.kept and not (tmp_path / "out" / "model.onnx").exists()
 
 
 def test_a_worse_model_is_not_handed_over(model_path, tmp_path):

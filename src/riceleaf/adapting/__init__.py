@@ -24,6 +24,10 @@ from riceleaf.scoring.centres import Centres
 from riceleaf.scoring.metrics import Adaptation, Metrics
 
 _MOST_FOLDS = 10
+NOT_KEPT = (
+    "On photos that it did not fit, the adapted model is worse than before or no better than "
+    "guessing, so it is not written. Check the labels, or add photos."
+)
 
 
 def adapt(
@@ -36,7 +40,8 @@ def adapt(
 ) -> Metrics:
     """Write the adapted model, its scores before and after, and a report to `out`.
 
-    If adapting made the model worse, `adaptation.kept` is false and no model is written.
+    A model that is worse than before, or no better than guessing, is not written, and
+    `adaptation.kept` is false.
     """
     base = open_model(model)
     centres = Centres.of(base)
@@ -53,20 +58,21 @@ def adapt(
         samples = [one.sample for one in answers]
         return fit_head(base.info.labels, centres, features, samples, drop_others)
 
+    head, folds = fit(fitted), _folds(fitted)
+    untested = base.info.model_copy(update={"labels": head.labels})
+    checks = [one for rest, fold in folds for one in _through(fit(rest), fold, untested)]
     # The base model's own training photos would flatter it.
     new = {sample.group for sample in unseen(dataset.samples, base)}
-    head, folds = fit(fitted), _folds(fitted)
-    held = [(fit(rest), [a for a in fold if a.sample.group in new]) for rest, fold in folds]
-    before = [one for _, fold in held for one in fold]
+    before = [one for _, fold in folds for one in fold if one.sample.group in new]
     if not before:
         raise RiceleafError("The model has already learned from all these photos, or their copies.")
-    untested = base.info.model_copy(update={"labels": head.labels})
-    checks = [one for each, fold in held for one in _through(each, fold, untested)]
-    info = adapted_info(base.info, head.labels, dataset, split.train, checks)
-    after = [rejudged(one, info) for one in checks]
-    kept = assess(after).balanced_accuracy.value >= assess(before).balanced_accuracy.value
+    after = [one for one in checks if one.sample.group in new]
+    info = adapted_info(base.info, head.labels, dataset, split.train, after)
+    after = [rejudged(one, info) for one in after]
+    no_worse = assess(after).balanced_accuracy.value >= assess(before).balanced_accuracy.value
+    kept = no_worse and _beats_guessing(checks)
     if not kept and target.exists():
-        raise RiceleafError(f"Adapting made the model worse, so the run in {out} stays as it is.")
+        raise RiceleafError(f"{NOT_KEPT} The run in {out} stays as it is.")
     method = f"grouped {len(folds)}-fold cross-validation"
 
     proto = onnx.load(base.path)
@@ -127,9 +133,13 @@ def _folds(answers: Sequence[Answer]) -> list[tuple[list[Answer], list[Answer]]]
     ]
 
 
+def _beats_guessing(answers: Sequence[Answer]) -> bool:
+    """Jumbled labels can raise the score, by steering every answer to the classes at hand."""
+    scores = assess(answers)
+    return len(scores.per_class) == 1 or scores.balanced_accuracy.low > 1 / len(scores.per_class)
+
+
 def _through(head: Head, answers: Sequence[Answer], info: ModelInfo) -> list[Answer]:
-    if not answers:
-        return []
     rows = head.run(
         np.stack([one.reading.probabilities for one in answers]),
         np.stack([one.reading.features for one in answers]),

@@ -25,8 +25,7 @@ def adapt(
     metrics = riceleaf.adapt(data, out, model, drop_others=drop_others, overwrite=overwrite)
     print_summary(metrics, out)
     if metrics.adaptation and not metrics.adaptation.kept:
-        raise RiceleafError(
-            "Adapting made the model worse on photos that it did not fit, so none is written. "
-            "Check the labels of the report's worst mistakes, or add photos."
-        )
+        from riceleaf.adapting import NOT_KEPT  # needs the [data] extra
+
+        raise RiceleafError(NOT_KEPT)
     raise Exit(1 if metrics.left_out["unreadable"] else 0)

@@ -21,7 +21,10 @@ def print_summary(metrics: Metrics, out: Path) -> None:
         f"  macro-F1           {test.macro_f1}",
     ]
     if metrics.adaptation:
-        lines.append(f"Balanced accuracy before: {metrics.adaptation.before.balanced_accuracy}")
+        before = metrics.adaptation.before.balanced_accuracy
+        lines.append(f"Balanced accuracy before: {before}")
+        if metrics.adaptation.kept and test.balanced_accuracy.value <= before.high:
+            lines.append("These photos do not show that the adapted model is better.")
     for title, rows in (*metrics.by.items(), ("stress", metrics.stress)):
         if rows:
             lines.append(f"Accuracy by {title}")
