@@ -100,8 +100,9 @@ def adapt(
             ),
         )
         info.card.results = metrics.model_dump(include={"test", "adaptation"})
-        describe(adapted.path, info, adapted.path)
-        if not kept:
+        if kept:
+            describe(adapted.path, info, adapted.path)
+        else:
             adapted.path.unlink()
         split.write(draft / "split.csv")
         write_results(draft, metrics, after, info, dataset)

@@ -21,9 +21,8 @@ def print_summary(metrics: Metrics, out: Path) -> None:
         f"  macro-F1           {test.macro_f1}",
     ]
     if metrics.adaptation:
-        before = metrics.adaptation.before.balanced_accuracy
-        lines.append(f"Balanced accuracy before: {before}")
-        if metrics.adaptation.kept and test.balanced_accuracy.value <= before.high:
+        lines.append(f"Balanced accuracy before: {metrics.adaptation.before.balanced_accuracy}")
+        if metrics.adaptation.kept and not metrics.adaptation.shows_gain(test):
             lines.append("These photos do not show that the adapted model is better.")
     for title, rows in (*metrics.by.items(), ("stress", metrics.stress)):
         if rows:

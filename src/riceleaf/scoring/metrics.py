@@ -32,7 +32,10 @@ class Adaptation(BaseModel):
     base: str  # the name of the model that was adapted
     method: str  # how the scored photos were kept from the fit
     before: Assessment  # of that model, on the photos that `test` scores
-    kept: bool  # false if the adapted model did worse, and was not written
+    kept: bool  # false if the adapted model did worse or only guessed, and was not written
+
+    def shows_gain(self, after: Scores) -> bool:
+        return after.balanced_accuracy.value > self.before.balanced_accuracy.high
 
 
 class Metrics(BaseModel):
