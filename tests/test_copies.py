@@ -9,7 +9,7 @@ import pytest
 from leaves import CLASSES, draw_leaf
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
-from riceleaf.dataset.copies import group_copies
+from riceleaf.dataset.copies import candidates, group_copies
 from riceleaf.files import find_photos
 
 BICUBIC = Image.Resampling.BICUBIC
@@ -133,3 +133,10 @@ def test_real_copies_join_and_real_leaves_on_paper_do_not():
     groups = dict(zip(paths, group_copies(paths), strict=True))
     assert all(len({groups[path] for path in picture}) == 1 for picture in some)
     assert len({groups[path] for path in paper}) >= len(paper) - 1
+
+
+def test_copies_still_join_when_the_keypoints_are_searched_region_by_region(group, monkeypatch):
+    monkeypatch.setattr(candidates, "_REGION_KEYPOINTS", 1500)  # eight regions
+    parents = [draw_leaf(label, seed) for label in CLASSES for seed in range(10)]
+    copies = [CHANGES["flipped and turned"](parent) for parent in parents]
+    assert group(parents + copies) == 2 * list(range(30))

@@ -4,6 +4,7 @@ Twins join by their thumbnails. Of the rest, keypoints name a few candidates for
 a candidate joins if its detail agrees once it is aligned. Nothing compares all pairs.
 """
 
+import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,8 +16,9 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 from riceleaf.console import track
 from riceleaf.dataset.copies.candidates import find_candidates
 from riceleaf.dataset.copies.likeness import same_scene
+from riceleaf.dataset.copies.shelf import Shelf
 from riceleaf.dataset.copies.twins import find_twins, thumbnail
-from riceleaf.dataset.copies.views import SIDE, View, views_of
+from riceleaf.dataset.copies.views import SIDE, views_of
 from riceleaf.parallel import map_ahead
 from riceleaf.photos import Pixels, read_photo
 
@@ -33,39 +35,48 @@ def group_copies(paths: Sequence[Path], *, bursts: bool = True) -> list[int]:
         return []
     photos = range(len(paths))
     groups = DisjointSet(photos)
-    with _one_thread_a_call():
-        described = track(map_ahead(_describe, paths), "Reading photos", len(paths))
-        thumbnails, views = zip(*described, strict=True)
+    with _one_thread_a_call(), tempfile.TemporaryFile() as file:
+        shelf = Shelf(file)
+        described = map_ahead(lambda path: _describe(path, shelf), paths)
+        thumbnails, views = zip(*track(described, "Reading photos", len(paths)), strict=True)
         for first, twin in find_twins(thumbnails):
             groups.merge(first, twin)
-        _join_scenes(groups, dict(enumerate(views)), photos, bursts)
+        _join_scenes(groups, shelf, dict(enumerate(views)), photos, bursts)
         # In a crowd of close copies, all candidates come from within. So each asks once more,
         # with only two photos of every group present.
         few = sorted(photo for group in groups.subsets() for photo in sorted(group)[:2])
         crowded = {photo for photo in few if groups.subset_size(photo) >= _CROWD}
-        _join_scenes(groups, {photo: views[photo] for photo in few}, crowded, bursts)
+        _join_scenes(groups, shelf, {photo: views[photo] for photo in few}, crowded, bursts)
     numbers: dict[int, int] = {}
     return [numbers.setdefault(groups[photo], len(numbers)) for photo in photos]
 
 
-def _describe(path: Path) -> tuple[Pixels, list[View]]:
+def _describe(path: Path, shelf: Shelf) -> tuple[Pixels, list[int]]:
+    """A thumbnail, and where on the shelf the photo's views lie."""
     image = read_photo(path, SIDE).image
-    return thumbnail(image), views_of(image)
+    return thumbnail(image), [shelf.put(view) for view in views_of(image) if len(view.points)]
 
 
 def _join_scenes(
-    groups: DisjointSet, present: Mapping[int, list[View]], asking: Collection[int], bursts: bool
+    groups: DisjointSet,
+    shelf: Shelf,
+    present: Mapping[int, list[int]],
+    asking: Collection[int],
+    bursts: bool,
 ) -> None:
     """Join each asking photo to those present that show its scene."""
-    views = [view for photo in present for view in present[photo] if len(view.points)]
-    photos = [photo for photo in present for view in present[photo] if len(view.points)]
-    pairs = find_candidates(views, [at for at, photo in enumerate(photos) if photo in asking])
+    places = [place for photo in present for place in present[photo]]
+    photos = [photo for photo in present for _ in present[photo]]
+    pairs = find_candidates(shelf, places, [n for n, photo in enumerate(photos) if photo in asking])
+
+    def compare(pair: tuple[int, int]) -> bool:
+        return same_scene(shelf.get(places[pair[0]]), shelf.get(places[pair[1]]), bursts)
+
     # In batches, so that pairs which earlier ones have already joined cost nothing.
     for start in track(range(0, len(pairs), _BATCH), "Comparing photos"):
         batch = pairs[start : start + _BATCH]
         apart = [(a, b) for a, b in batch if not groups.connected(photos[a], photos[b])]
-        verdicts = map_ahead(lambda pair: same_scene(views[pair[0]], views[pair[1]], bursts), apart)
-        for (a, b), same in zip(apart, verdicts, strict=True):
+        for (a, b), same in zip(apart, map_ahead(compare, apart), strict=True):
             if same:
                 groups.merge(photos[a], photos[b])
 

@@ -1,48 +1,87 @@
 """Which views are worth comparing: each keypoint votes for the views that hold its like."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from riceleaf.console import track
-from riceleaf.dataset.copies.views import View
+from riceleaf.dataset.copies.shelf import Shelf
+from riceleaf.dataset.copies.views import KEYPOINTS
 from riceleaf.parallel import map_ahead
 
 _DIMENSIONS = 48
 _NEIGHBOURS = 8  # of a keypoint
 _CANDIDATES = 6  # of a view
+_RUNNERS_UP = 24  # whose votes are carried from one region to the next
 _SAMPLE = 500  # views that set the principal axes
+_REGION_KEYPOINTS = 1_400_000  # searched at once, in about 900 MB
+
+Keypoints = NDArray[np.float32]  # (keypoints, _DIMENSIONS)
+Tally = tuple[NDArray[np.intp], NDArray[np.float64]]  # other views, and their votes
 
 
-def find_candidates(views: Sequence[View], asking: Sequence[int]) -> list[tuple[int, int]]:
-    """Pairs of views, a few for each asking view, the likeliest first."""
-    owners = np.repeat(np.arange(len(views)), [len(view.points) for view in views])
-    if not asking or len(owners) <= _NEIGHBOURS:
-        return []
-    shortened = _shorten(views)
-    cv2.setRNGSeed(0)  # the trees are random
-    forest = cv2.flann.Index(shortened, {"algorithm": 1, "trees": 4})
-
-    def elect(at: int) -> dict[tuple[int, int], float]:
-        start, end = np.searchsorted(owners, [at, at + 1])
-        near, squares = forest.knnSearch(shortened[start:end], _NEIGHBOURS, params={"checks": 32})
-        # A neighbour counts as far as it stands out from the last one.
-        weights = (1 - np.sqrt(squares / (squares[:, -1:] + 1))) ** 2
-        others, ballots = np.unique(owners[np.ravel(near).astype(int)], return_inverse=True)
-        votes = np.bincount(ballots, weights.ravel())
-        best = [i for i in np.argsort(-votes, kind="stable") if others[i] != at][:_CANDIDATES]
-        return {(min(at, int(others[i])), max(at, int(others[i]))): votes[i] for i in best}
-
-    pairs: dict[tuple[int, int], float] = {}
-    for elected in track(map_ahead(elect, asking), "Looking for copies", len(asking)):
-        pairs |= elected
+def find_candidates(
+    shelf: Shelf, places: Sequence[int], asking: Sequence[int]
+) -> list[tuple[int, int]]:
+    """Pairs of indices into `places`, a few for each asking view, the likeliest first."""
+    tallies: dict[int, Tally] = {at: (np.zeros(0, np.intp), np.zeros(0)) for at in asking}
+    for keypoints, owners in _regions(shelf, places) if asking else ():
+        if len(owners) > _NEIGHBOURS:
+            _vote(keypoints, owners, tallies)
+    pairs = {
+        (min(at, other), max(at, other)): count
+        for at, (others, votes) in tallies.items()
+        for other, count in zip(others[:_CANDIDATES].tolist(), votes.tolist(), strict=False)
+    }
     return sorted(pairs, key=lambda pair: -pairs[pair])
 
 
-def _shorten(views: Sequence[View]) -> NDArray[np.float32]:
-    """All descriptors on their principal axes, where trees search well."""
-    sample = np.concatenate([view.descriptors for view in views[:: len(views) // _SAMPLE + 1]])
+def _vote(keypoints: Keypoints, owners: NDArray[np.intp], tallies: dict[int, Tally]) -> None:
+    cv2.setRNGSeed(0)  # the trees are random
+    forest = cv2.flann.Index(keypoints, {"algorithm": 1, "trees": 4})
+
+    def elect(at: int) -> Tally:
+        start, end = np.searchsorted(owners, [at, at + 1])
+        if start == end:
+            return tallies[at]
+        near, squares = forest.knnSearch(keypoints[start:end], _NEIGHBOURS, params={"checks": 32})
+        # A neighbour counts as far as it stands out from the last one.
+        weights = (1 - np.sqrt(squares / (squares[:, -1:] + 1))) ** 2
+        named = np.append(tallies[at][0], owners[np.ravel(near).astype(int)])
+        others, ballots = np.unique(named, return_inverse=True)
+        votes = np.bincount(ballots, np.append(tallies[at][1], weights))
+        ranked = np.argsort(-votes, kind="stable")
+        best = ranked[others[ranked] != at][: _CANDIDATES + _RUNNERS_UP]
+        return others[best], votes[best]
+
+    elected = track(map_ahead(elect, list(tallies)), "Looking for copies", len(tallies))
+    tallies.update(zip(list(tallies), elected, strict=True))
+
+
+def _regions(shelf: Shelf, places: Sequence[int]) -> Iterator[tuple[Keypoints, NDArray[np.intp]]]:
+    """Descriptors on their principal axes, where trees search well, with the view of each.
+
+    Too many for memory are halved along the largest axes. A keypoint and its like mostly fall in
+    one region, and a few of a view's are enough.
+    """
+    some = places[:: len(places) // _SAMPLE + 1]
+    sample = np.concatenate([shelf.get(place).descriptors for place in some])
+    if len(sample) <= _NEIGHBOURS:
+        return
     axes = np.linalg.eigh(np.cov(sample.T))[1][:, -_DIMENSIONS:].astype(np.float32)
-    return np.concatenate([view.descriptors @ axes for view in views])
+    cuts = max(0, math.ceil(math.log2(len(places) * KEYPOINTS / _REGION_KEYPOINTS)))
+    middle = np.median(sample @ axes, axis=0)
+
+    def within(region: int, place: int) -> Keypoints:
+        keypoints: Keypoints = shelf.get(place).descriptors @ axes
+        sides = (keypoints > middle)[:, _DIMENSIONS - cuts :]
+        return keypoints.compress(sides @ 2 ** np.arange(cuts) == region, axis=0)
+
+    def gather(region: int) -> tuple[Keypoints, NDArray[np.intp]]:
+        parts = [within(region, place) for place in places]
+        return np.concatenate(parts), np.repeat(np.arange(len(parts)), list(map(len, parts)))
+
+    yield from map(gather, range(2**cuts))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 SIDE = 176  # a view has the area of a square of this side
-_KEYPOINTS = 128
+KEYPOINTS = 128
 _LONG = 1.4  # keypoints no longer match once a photo is squeezed by more than this
 
 # A SIFT descriptor is 4×4 cells of 8 directions. This order gives that of the mirrored patch.
@@ -39,7 +39,7 @@ def views_of(image: Image.Image) -> list[View]:
 def _view(image: Image.Image) -> View:
     grey = _without_black_fill(np.array(image.convert("L")))
     # SIFT's usual limits would drop faint points and those on edges: all that a plain leaf has.
-    sift = cv2.SIFT.create(_KEYPOINTS, 3, 0.004, 200, 1.6, True)
+    sift = cv2.SIFT.create(KEYPOINTS, 3, 0.004, 200, 1.6, True)
     keypoints, found = sift.detectAndCompute(grey, None)
     raw = found if keypoints else np.zeros((0, 128), np.float32)
     # Square roots compare better (RootSIFT). Each patch is kept in one handedness only, so that
