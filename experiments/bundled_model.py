@@ -53,7 +53,7 @@ def measure_shipped(model: Model, photos: Photos, stranger: list[Answer]) -> dic
     }
 
 
-def compare(model: Model, photos: Photos) -> dict[str, Measured]:
+def rivalry(model: Model, photos: Photos) -> dict[str, Measured]:
     test = assess(kept_answers(model, photos.without([NEVER_SHIPPED]).test, "test"))
     stranger = assess(kept_answers(model, photos.of(NEVER_SHIPPED), NEVER_SHIPPED))
     return {
@@ -63,7 +63,7 @@ def compare(model: Model, photos: Photos) -> dict[str, Measured]:
 
 
 def bundle(
-    fold: Model, figures: dict[str, Measured], stranger: Sequence[Answer], out: Path
+    fold: Model, figures: dict[str, Measured], stranger: Sequence[Answer], to: Path, limit: int
 ) -> None:
     info = fold.info.model_copy(deep=True)
     info.name = f"riceleaf-{info.name}"
@@ -82,10 +82,11 @@ def bundle(
         "Its finder learned from outlines whose author and licence are not stated. The photos' "
         "licences are as third parties report them.",
     ]
-    if (size := describe(fold.path, info, out / "model.onnx").path.stat().st_size) > MAX_BYTES:
-        raise SystemExit(f"The model has {size:,} bytes; the limit is {MAX_BYTES:,}.")
-    describe(fold.path, info, BUNDLED)
-    print(f"{info.name}: {size / 1e6:.1f} MB, {info.thresholds}")
+    draft = describe(fold.path, info, fold.path.with_name("bundled.onnx")).path
+    if (size := draft.stat().st_size) > limit:
+        raise SystemExit(f"The model has {size:,} bytes; the limit is {limit:,}.")
+    describe(fold.path, info, to)
+    print(f"{info.name}: {size / 1e6:.2f} MB, {info.thresholds}")
 
 
 def main() -> None:
@@ -101,7 +102,7 @@ def main() -> None:
     own = measure_shipped(shipped, photos, answers[NEVER_SHIPPED])
     own["Heat map's peak, fitted without hasan"] = on_outlines(photos, answers["hasan"])[0]
     figures = {f"Left out: {name}": figure for name, figure in overall.items()} | own
-    bundle(shipped, figures, answers[NEVER_SHIPPED], args.out)
+    bundle(shipped, figures, answers[NEVER_SHIPPED], BUNDLED, MAX_BYTES)
 
     write_text(args.out / "reliability.svg", svg(tables.reliability_chart(answers)))
     rivals = {"bundled": shipped} | train_baselines(photos, args.out / "baselines")
@@ -114,7 +115,7 @@ def main() -> None:
         tables.table("Left out", measured),
         *(tables.table(k, tables.without_empty_rows(columns)) for k, columns in by_class.items()),
         tables.table("", {"Bundled model": own}),
-        tables.table("", {name: compare(model, photos) for name, model in rivals.items()}),
+        tables.table("", {name: rivalry(model, photos) for name, model in rivals.items()}),
         *(f"Without {name}: {fold.info.thresholds.diagnose}" for name, fold in folds.items()),
         sep="\n",
     )

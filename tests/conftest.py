@@ -17,9 +17,17 @@ settings.load_profile("seeded")
 SMALL_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
 
 
+def _command(args):
+    return [sys.executable, "-m", "riceleaf", *map(str, args)]
+
+
 def run_cli(*args, **options):
-    command = [sys.executable, "-m", "riceleaf", *map(str, args)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False, **options)
+    return subprocess.run(_command(args), capture_output=True, encoding="utf-8", **options)
+
+
+def start_cli(*args, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(_command(args), encoding="utf-8", **pipes | options)
 
 
 def quick_recipe(**changes):

@@ -179,7 +179,7 @@ def test_the_base_install_diagnoses_and_names_the_missing_extra(tmp_path):
     absent = ["torch", "timm", "sklearn", "scipy", "onnx", "cv2", "jinja2", "matplotlib"]
     script = (
         f"import sys; sys.modules.update(dict.fromkeys({absent}));"
-        "import riceleaf.cli; riceleaf.cli.main()"
+        "from riceleaf.__main__ import main; main()"
     )
 
     def run(*args):

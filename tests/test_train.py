@@ -1,15 +1,13 @@
 import csv
 import json
 import shutil
-import subprocess
-import sys
 import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import torch
-from conftest import SMALL_BACKBONE, quick_recipe, run_cli
+from conftest import SMALL_BACKBONE, quick_recipe, run_cli, start_cli
 from leaves import draw_collection, draw_leaf
 
 import riceleaf
@@ -74,53 +72,19 @@ def test_a_killed_run_resumes_to_the_same_model(collection, tmp_path):
     recipe = tmp_path / "recipe.toml"
     recipe.write_text('arch = "light-cnn"\nsize = 48\nepochs = 12\npatience = 0\n')
     out = tmp_path / "killed"
-    command = [
-        sys.executable,
-        "-m",
-        "riceleaf",
-        "train",
-        collection,
-        "--out",
-        out,
-        "--recipe",
-        recipe,
-    ]
-    with subprocess.Popen(command) as process:
+    command = ("train", collection, "--out", out, "--recipe", recipe)
+    with start_cli(*command) as process:
         while process.poll() is None and not (out / ".unfinished" / "checkpoint.pt").exists():
             time.sleep(0.02)
         process.kill()
     assert {path.name for path in out.iterdir()} == {".riceleaf", ".unfinished"}
     with pytest.raises(UsageError, match="unfinished run with another seed"):
         riceleaf.train(collection, out, recipe=recipe, seed=5)
-    resumed = run_cli(*command[3:])
+    resumed = run_cli(*command)
     assert "Resuming after epoch" in resumed.stderr
     whole = riceleaf.train(collection, tmp_path / "whole", recipe=recipe)
     assert f"accuracy           {whole.test.accuracy}" in resumed.stdout
     assert (out / "model.onnx").read_bytes() == (tmp_path / "whole" / "model.onnx").read_bytes()
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="limits file size with setrlimit")
-def test_a_full_disk_leaves_nothing_that_passes_for_a_run(collection, tmp_path):
-    import resource
-
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
-
-    (tmp_path / "recipe.toml").write_text('arch = "light-cnn"\nsize = 48\n')
-    done = run_cli(
-        "train",
-        collection,
-        "--out",
-        "run",
-        "--recipe",
-        "recipe.toml",
-        cwd=tmp_path,
-        preexec_fn=little_room,
-    )
-    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
-    assert "File too large" in done.stderr
-    assert {path.name for path in (tmp_path / "run").iterdir()} == {".riceleaf", ".unfinished"}
-    assert not list(tmp_path.rglob("*checkpoint*"))
 
 
 def test_early_stopping_restores_the_best_weights(split, tmp_path):

@@ -8,19 +8,24 @@ from left_out.rehearsal import deploy, rehearse
 from left_out.thresholds import temperature_for, thresholds_for
 from riceleaf.model import Model
 from riceleaf.saving import describe
-from riceleaf.training.packaging import write_model
+from riceleaf.training.loop import Trainer
+from riceleaf.training.packaging import survey, write_model
 
 
 def build_fold(photos: Photos, tested: str, out: Path) -> Model:
     """Finder, head, calibration and thresholds all come from the other collections."""
-    rehearsals = rehearse(photos, tested, out)
+    rehearsals = rehearse(photos, tested, lambda pair: fit_without(photos, pair, out), out / "fits")
     temperature = temperature_for(rehearsals)
     path = out / f"without-{tested}" / "model.onnx"
     if not path.exists():
-        trainer, draft = fit_without(photos, [tested], out), path.with_name("unchecked.onnx")
-        path.parent.mkdir(exist_ok=True)
-        write_model(trainer, deploy(trainer, photos, temperature), photos.rice, draft)
-        draft.replace(path)
+        write_fold(fit_without(photos, [tested], out), photos, temperature, path)
     info = Model(path).info
     info.thresholds = thresholds_for(rehearsals, temperature)
     return describe(path, info, path)
+
+
+def write_fold(trainer: Trainer, photos: Photos, temperature: float, path: Path) -> None:
+    draft = path.with_name("unchecked.onnx")
+    path.parent.mkdir(exist_ok=True)
+    write_model(trainer, deploy(trainer, photos, temperature), survey(trainer), photos.rice, draft)
+    draft.replace(path)

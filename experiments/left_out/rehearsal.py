@@ -1,20 +1,22 @@
 """How a fit answers a collector that it has not met: the ground for a fold's thresholds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from left_out.fitting import fit_without
 from left_out.photos import COLLECTIONS, Photos
 from riceleaf.dataset.samples import Sample
 from riceleaf.files import replacing
 from riceleaf.scoring.calibration import fit_prototypes
 from riceleaf.training.export import Deployed
-from riceleaf.training.feeds import plain, run_plain
+from riceleaf.training.feeds import plain
 from riceleaf.training.loop import Trainer
-from riceleaf.training.packaging import gists
+from riceleaf.training.packaging import outputs
+
+Fit = Callable[[list[str]], Trainer]  # without these collections
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,17 @@ class Rehearsal:
 def deploy(trainer: Trainer, photos: Photos, temperature: float) -> Deployed:
     things = photos.things.train + photos.things.val
     trainer.feed.prepare(plain(things))
-    rice, others = gists(trainer, trainer.train), gists(trainer, things)
+    rice, others = outputs(trainer, trainer.train).gists, outputs(trainer, things).gists
     return Deployed(trainer.network, temperature, fit_prototypes(rice), fit_prototypes(others))
 
 
-def rehearse(photos: Photos, tested: str, out: Path) -> list[Rehearsal]:
+def rehearse(photos: Photos, tested: str, fit: Fit, out: Path) -> list[Rehearsal]:
     """One for each other collection. No photo of `tested` or of the test split takes part."""
     split = photos.without([tested])
     allowed = {sample.digest for sample in (*split.train, *split.val)}
     rehearsals = []
     for other in (name for name in COLLECTIONS if name != tested):
-        kept = _answers(photos, sorted([tested, other]), out)
+        kept = _answers(photos, sorted([tested, other]), fit, out)
         rows = [n for n, sample in enumerate(photos.of(other)) if sample.digest in allowed]
         rehearsals.append(
             Rehearsal(
@@ -53,18 +55,18 @@ def rehearse(photos: Photos, tested: str, out: Path) -> list[Rehearsal]:
     return rehearsals
 
 
-def _answers(photos: Photos, pair: list[str], out: Path) -> dict[str, np.ndarray]:
+def _answers(photos: Photos, pair: list[str], fit: Fit, out: Path) -> dict[str, np.ndarray]:
     """A fit without two collections serves the fold of each."""
-    path = out / "fits" / f"without-{'-'.join(pair)}.npz"
+    path = out / f"without-{'-'.join(pair)}.npz"
     if not path.exists():
-        trainer = fit_without(photos, pair, out)
+        trainer = fit(pair)
         arrays, deployed = {"labels": np.array(trainer.labels)}, deploy(trainer, photos, 1)
         for name in pair:
             samples = photos.of(name)
             trainer.feed.prepare(plain(samples))
-            arrays[f"{name} logits"] = run_plain(trainer.feed, samples, trainer.network.classify)
-            gist = torch.from_numpy(gists(trainer, samples))
-            arrays[f"{name} familiarity"] = deployed.familiarity(gist)
+            found = outputs(trainer, samples)
+            arrays[f"{name} logits"] = found.logits
+            arrays[f"{name} familiarity"] = deployed.familiarity(torch.from_numpy(found.gists))
         with replacing(path) as draft, draft.open("wb") as file:
             np.savez(file, **arrays)
     return dict(np.load(path))

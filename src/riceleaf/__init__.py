@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from riceleaf.adapting import adapt as adapt
     from riceleaf.auditing import audit as audit
     from riceleaf.diagnosis import diagnose as diagnose
+    from riceleaf.diagnosis import diagnose_each as diagnose_each
     from riceleaf.diagnosis.verdicts import Diagnosis as Diagnosis
     from riceleaf.diseases.guide import guide as guide
     from riceleaf.evaluation import evaluate as evaluate
@@ -30,6 +31,7 @@ _PUBLIC = {
     "adapt": ("adapting", "data"),
     "audit": ("auditing", "data"),
     "diagnose": ("diagnosis", None),
+    "diagnose_each": ("diagnosis", None),
     "evaluate": ("evaluation", "data"),
     "guide": ("diseases.guide", None),
     "serve": ("web.server", None),
@@ -49,9 +51,10 @@ def __getattr__(name: str) -> Any:
     except ModuleNotFoundError as error:
         if extra is None:
             raise
+        from riceleaf.extras import install_hint
+
         raise RiceleafError(
-            f"`{name}` needs the [{extra}] extra ({error.name} is missing). "
-            f'In the riceleaf source folder, run: pip install ".[{extra}]"'
+            f"`{name}` needs the [{extra}] extra ({error.name} is missing). {install_hint(extra)}"
         ) from error
 
 

@@ -1,14 +1,14 @@
 """Progress and notes, on standard error so that standard output holds results alone."""
 
 import re
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from operator import length_hint
 from typing import TypeVar
 
-from rich import progress
-from rich.console import Console
+from riceleaf.parallel import RANK
 
 T = TypeVar("T")
 
@@ -16,7 +16,6 @@ T = TypeVar("T")
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _SECONDS_A_LINE = 30
-_stderr = Console(stderr=True, markup=False, emoji=False, highlight=False)
 
 
 def printable(text: str) -> str:
@@ -25,27 +24,38 @@ def printable(text: str) -> str:
 
 
 def note(text: str) -> None:
-    _stderr.print(printable(text), soft_wrap=True)
+    if RANK == 0:
+        print(printable(text), file=sys.stderr, flush=True)
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """Yield the items under a progress bar with the time left. A log gets a line now and then."""
+    total = total or length_hint(items)
+    if total < 2 or RANK > 0:
+        return iter(items)
+    return (_with_bar if sys.stderr.isatty() else _with_lines)(items, description, total)
+
+
+def _with_bar(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+    from rich import console, progress  # slow to import, and one photo needs no bar
+
     with progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
         progress.TextColumn("left"),
-        console=_stderr,
+        console=console.Console(stderr=True, soft_wrap=True, markup=False, highlight=False),
         transient=True,
-        redirect_stdout=False,
-        disable=not _stderr.is_terminal,
+        redirect_stdout=sys.stdout.isatty(),  # results then scroll above the bar
     ) as bar:
-        task = bar.add_task(printable(description), total=total or length_hint(items) or None)
-        [state], last_line = bar.tasks, time.monotonic()
-        for item in items:
-            yield item
-            bar.advance(task)
-            if bar.disable and time.monotonic() - last_line > _SECONDS_A_LINE:
-                left, last_line = timedelta(seconds=state.time_remaining or 0), time.monotonic()
-                note(f"{description}: {state.percentage:.0f}%, {left} left")
+        yield from bar.track(items, total, description=printable(description))
+
+
+def _with_lines(items: Iterable[T], description: str, total: int) -> Iterator[T]:
+    start = last_line = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if (now := time.monotonic()) - last_line > _SECONDS_A_LINE:
+            left, last_line = timedelta(seconds=round((now - start) * (total / done - 1))), now
+            note(f"{description}: {done / total:.0%}, {left} left")

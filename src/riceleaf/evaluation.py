@@ -5,12 +5,14 @@ from collections import Counter
 from riceleaf.dataset.reader import Data, read_dataset
 from riceleaf.dataset.seen import unseen
 from riceleaf.errors import RiceleafError, UsageError
-from riceleaf.files import StrPath, claim_folder, path_text
+from riceleaf.files import StrPath, claim_folder, path_text, staging
 from riceleaf.model import Model, open_model
 from riceleaf.report.scores import write_results
 from riceleaf.scoring.assessment import answer, assess, assess_by, measure_cost
 from riceleaf.scoring.metrics import Metrics
 from riceleaf.scoring.stress import STRESSES
+
+RESULTS = ("predictions.csv", "report.html", "metrics.json")
 
 
 def evaluate(
@@ -25,7 +27,7 @@ def evaluate(
     """Write `metrics.json`, `predictions.csv` and `report.html` to `out`."""
     opened = open_model(model)
     labels = opened.info.labels
-    folder = claim_folder(out, ("metrics.json", "report.html", "predictions.csv"), overwrite)
+    folder = claim_folder(out, RESULTS, overwrite)
     dataset = read_dataset(data, opened.info.crop, labels)
     if by and all(sample.column(by) is None for sample in dataset.samples):
         columns = {"collection", *(name for s in dataset.samples for name in s.columns)} - {""}
@@ -59,5 +61,6 @@ def evaluate(
         by={path_text(by): assess_by(answers, by)} if by else {},
         stress={name: assess(answer(opened, known, name)) for name in STRESSES} if stress else {},
     )
-    write_results(folder, metrics, answers, opened.info, dataset)
+    with staging(folder, RESULTS) as draft:
+        write_results(draft, metrics, answers, opened.info, dataset)
     return metrics

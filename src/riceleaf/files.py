@@ -1,8 +1,10 @@
 """Finding photo files, and writing results so that a half-written one never passes for whole."""
 
 import csv
+import glob
 import json
 import os
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +21,7 @@ PHOTO_SUFFIXES = frozenset(
     | {".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".gif"}
 )
 _RESULTS_MARKER = ".riceleaf"
+_MOVING_MARKER = ".riceleaf-moving"  # the results are only partly in place
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
 
 
@@ -29,8 +32,8 @@ def is_clutter(path: Path) -> bool:
 def find_photos(folder: Path, _above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     """Every photo below a folder, in name order. Links are followed, but never back up."""
     above = _above | {folder.resolve(), *folder.resolve().parents}
-    for path in sorted(folder.iterdir()):
-        if is_clutter(path):
+    for name in sorted(path.name for path in folder.iterdir()):
+        if is_clutter(path := folder / name):
             continue
         if path.is_dir():
             if path.resolve() not in above:
@@ -50,7 +53,7 @@ def claim_folder(out: StrPath, results: Iterable[str], overwrite: bool) -> Path:
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file, not a folder.")
     present = [name for name in results if (folder / name).exists()]
-    if present and not overwrite:
+    if present and not overwrite and not (folder / _MOVING_MARKER).exists():
         raise UsageError(
             f"{folder} already holds {present[0]}. Choose another folder, or pass --overwrite."
         )
@@ -77,18 +80,28 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def drop_drafts(path: Path) -> None:
+    """Those that killed jobs left. The caller must know that no other job is writing `path`."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        draft.unlink()
+
+
 def publish(draft: Path, out: Path, results: Sequence[str]) -> None:
     """Move a job's results out. Old ones go first, so that two runs never mix."""
+    (out / _MOVING_MARKER).touch()
     for name in reversed(results):
         (out / name).unlink(missing_ok=True)
     for name in results:
         if (draft / name).exists():
             (draft / name).replace(out / name)
+    (out / _MOVING_MARKER).unlink()
 
 
 @contextmanager
 def staging(out: Path, results: Sequence[str]) -> Iterator[Path]:
     """Yield a folder whose `results` are published once the block has ended well."""
+    for killed in out.glob(".unfinished-*"):
+        shutil.rmtree(killed)
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as draft:
         yield Path(draft)
         publish(Path(draft), out, results)

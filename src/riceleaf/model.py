@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
 from riceleaf.errors import RiceleafError, UsageError
 from riceleaf.files import StrPath
 from riceleaf.photos import Pixels
+from riceleaf.runtime import Session
 
 FORMAT_VERSION = 1
 INFO_KEY = "riceleaf"  # metadata entries of the ONNX file
@@ -22,6 +22,8 @@ CENTRES_KEY = "riceleaf.centres"
 INPUT = "pixels"
 OUTPUTS = ("probabilities", "features", "familiarity", "heatmap")
 BUNDLED = Path(__file__).parent / "bundled" / "default.onnx"
+LITE = BUNDLED.with_name("lite.onnx")
+_NAMED = {"default": BUNDLED, "lite": LITE}
 
 Floats = NDArray[np.float32]
 
@@ -81,23 +83,16 @@ class Model:
         self.path = Path(path)
         if not self.path.is_file():
             raise UsageError(f"There is no model file at {self.path}.")
-        onnxruntime.disable_telemetry_events()  # for a program that loaded it before riceleaf
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        # Idle threads would spin on the cores that are decoding the next photos.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        network = self.path.read_bytes()
         try:
-            self._session = onnxruntime.InferenceSession(
-                self.path.read_bytes(), options, providers=["CPUExecutionProvider"]
-            )
+            self._session = Session(network)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise RiceleafError(
                 f"{self.path} is cut off, damaged or not an ONNX file: {error}"
             ) from error
-        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.metadata, self.provider = self._session.metadata, self._session.provider
         self.info = self._read_info()
-        present = {output.name for output in self._session.get_outputs()}
-        self._outputs = [name for name in OUTPUTS if name in present]
+        self._outputs = [name for name in OUTPUTS if name in self._session.outputs]
 
     @property
     def has_heatmap(self) -> bool:
@@ -128,14 +123,17 @@ class Model:
 
 
 def open_model(model: Model | StrPath | None = None) -> Model:
-    """A model from a file, a run's folder or, by default, the package."""
+    """A model from a file or a run's folder, or one of the package's: `default` or `lite`."""
     if isinstance(model, Model):
         return model
     if model is None:
-        return _bundled()
-    return Model(Path(model) / "model.onnx" if Path(model).is_dir() else model)
+        return _bundled(BUNDLED)
+    file = Path(model) / "model.onnx" if Path(model).is_dir() else Path(model)
+    if str(model) in _NAMED and not file.is_file():  # a user's own run of that name comes first
+        return _bundled(_NAMED[str(model)])
+    return Model(file)
 
 
 @functools.cache
-def _bundled() -> Model:
-    return Model(BUNDLED)
+def _bundled(path: Path) -> Model:
+    return Model(path)

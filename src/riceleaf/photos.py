@@ -1,5 +1,6 @@
 """Bytes to upright sRGB pixels: the only decoder, for training and diagnosis alike."""
 
+import importlib
 import io
 import math
 import os
@@ -22,7 +23,16 @@ Pixels = NDArray[np.uint8]  # (height, width, 3)
 Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 250_000_000  # above the 200-megapixel phones
-_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
+_FORMATS = {
+    "JPEG": "PIL.JpegImagePlugin",
+    "PNG": "PIL.PngImagePlugin",
+    "WEBP": "PIL.WebPImagePlugin",
+    "AVIF": "PIL.AvifImagePlugin",
+    "HEIF": "pillow_heif",
+    "TIFF": "PIL.TiffImagePlugin",
+    "BMP": "PIL.BmpImagePlugin",
+    "GIF": "PIL.GifImagePlugin",
+}
 _SRGB = ImageCms.createProfile("sRGB")
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -78,8 +88,9 @@ def _open(stream: IO[bytes], max_pixels: int) -> Image.Image:
     start = stream.read(32)
     if not start:
         raise UnreadablePhotoError("The file is empty.")
-    Image.init()
     for name in _FORMATS:
+        if name not in Image.OPEN:  # `Image.init` would import some forty plugins
+            importlib.import_module(_FORMATS[name])
         plugin, accepts = Image.OPEN[name]
         if accepts and accepts(start) is True:
             stream.seek(0)

@@ -13,14 +13,14 @@ from riceleaf.auditing.shortcuts import FOLDS, border_colours, find_shortcuts
 from riceleaf.console import track
 from riceleaf.dataset.reader import Data, Dataset, read_dataset
 from riceleaf.dataset.samples import Sample
-from riceleaf.files import StrPath, claim_folder, path_text, write_csv
+from riceleaf.files import StrPath, claim_folder, path_text, staging, write_csv
 from riceleaf.model import Floats, Model, open_model
 from riceleaf.parallel import map_ahead
 from riceleaf.photos import read_photo
 from riceleaf.report.charts import inline, interval_chart
 from riceleaf.report.page import write_page
 
-RESULTS = ("report.html", "groups.csv", "findings.csv")
+RESULTS = ("groups.csv", "findings.csv", "report.html")
 
 
 def audit(data: Data, out: StrPath, *, crop: str | None = None, overwrite: bool = False) -> Audit:
@@ -29,16 +29,17 @@ def audit(data: Data, out: StrPath, *, crop: str | None = None, overwrite: bool 
     model = open_model()
     found = _examine(read_dataset(data, crop), model)
     groups = [(path_text(s.path.absolute()), s.label, s.group) for s in found.dataset.samples]
-    write_csv(folder / "groups.csv", [("path", "label", "group"), *sorted(groups)])
-    write_csv(folder / "findings.csv", [("path", "label", "finding", "detail"), *found.rows()])
-    write_page(
-        folder / "report.html",
-        "audit.html",
-        found=found,
-        chart=_shortcut_chart(found) if found.shortcuts else None,
-        count=count,
-        folds=FOLDS,
-    )
+    with staging(folder, RESULTS) as draft:
+        write_csv(draft / "groups.csv", [("path", "label", "group"), *sorted(groups)])
+        write_csv(draft / "findings.csv", [("path", "label", "finding", "detail"), *found.rows()])
+        write_page(
+            draft / "report.html",
+            "audit.html",
+            found=found,
+            chart=_shortcut_chart(found) if found.shortcuts else None,
+            count=count,
+            folds=FOLDS,
+        )
     return found
 
 

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from riceleaf.cli import adapt, audit, compare, diagnose, evaluate, guide, serve, site, train, tune
-from riceleaf.console import note
+from riceleaf.console import printable
 from riceleaf.errors import RiceleafError, UsageError
 
 app = typer.Typer(
@@ -28,12 +28,12 @@ app.command(cls=compare.SeveralArchs)(compare.compare)
 app.command()(tune.tune)
 
 
-def main() -> None:
+def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # names stay whole under any locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
         app()
     except (RiceleafError, OSError) as error:
-        note(f"Error: {error}")
+        print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

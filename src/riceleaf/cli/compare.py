@@ -1,13 +1,12 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from rich.console import Console
-from rich.table import Column, Table
 from typer import Option
 from typer.core import TyperCommand
 
 import riceleaf
 from riceleaf.cli import options
+from riceleaf.cli.formats import aligned
 from riceleaf.console import printable
 
 
@@ -62,8 +61,5 @@ def compare(
     )
     from riceleaf.report.comparison import HEADINGS, comparison_rows  # needs the extra too
 
-    table = Table(*(Column(heading, overflow="fold") for heading in HEADINGS), box=None)
-    for row in comparison_rows(comparison):
-        table.add_row(*map(printable, row))
-    Console(markup=False, emoji=False, highlight=False).print(table)
+    print(aligned([HEADINGS, *comparison_rows(comparison)]))
     print(printable(f"Method: {comparison.method}\nReport: {out / 'report.html'}"))

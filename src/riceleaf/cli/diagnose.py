@@ -1,32 +1,22 @@
-import json
-import sys
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
-from itertools import chain
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated
 
-from rich.console import Console
-from rich.table import Column, Table
 from typer import Argument, Exit, Option
 
 import riceleaf
+from riceleaf.cli.formats import Format, render, render_counts
 from riceleaf.cli.guide import advice
 from riceleaf.cli.options import ModelFile
-from riceleaf.console import printable
-from riceleaf.diagnosis import diagnose_each
+from riceleaf.console import note
+from riceleaf.diagnosis.counts import Counts
+from riceleaf.diagnosis.journal import journal_for
 from riceleaf.diagnosis.verdicts import Diagnosis
-from riceleaf.diseases.names import RICE, in_words
+from riceleaf.diseases.names import RICE
 from riceleaf.errors import UsageError
-from riceleaf.files import PHOTO_SUFFIXES, replacing, write_rows
-from riceleaf.model import ModelInfo, open_model
-
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-    jsonl = "jsonl"
-    csv = "csv"
+from riceleaf.files import PHOTO_SUFFIXES, drop_drafts, replacing, write_csv
+from riceleaf.model import open_model
 
 
 def diagnose(
@@ -35,7 +25,12 @@ def diagnose(
     format: Annotated[
         Format | None, Option(help="Default: a table, or what the name of --output ends in.")
     ] = None,
-    output: Annotated[Path | None, Option(help="Write the results to this file.")] = None,
+    output: Annotated[
+        Path | None, Option(help="Write the results to this file. Repeat to resume.")
+    ] = None,
+    counts: Annotated[
+        Path | None, Option(help="Write the counts for each folder to this CSV file.")
+    ] = None,
     together: Annotated[
         bool, Option("--together", help="One diagnosis for several leaves of a plant or plot.")
     ] = False,
@@ -47,73 +42,55 @@ def diagnose(
 
     Example: riceleaf diagnose plot7/ --output plot7.csv
     """
-    if output and output.suffix.lower() in {*PHOTO_SUFFIXES, ".onnx"}:
-        raise UsageError(f"--output takes a file for the results; {output} would be overwritten.")
-    if output and (output.is_dir() or not output.parent.is_dir()):
-        raise UsageError(f"--output takes a file in a folder that exists, not {output}.")
-    opened = open_model(model)
-    format = format or Format.__members__.get(output.suffix[1:].lower() if output else "")
-    verdicts: set[str] = set()
+    _check_files(output, counts, together)
+    opened, tally, last = open_model(model), Counts(), None
+    ending = output.suffix[1:].lower() if output else ""
+    format = format or Format.__members__.get(ending, Format.table)
 
-    def noting(results: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
-        for result in results:
-            verdicts.add(result.verdict)
-            yield result
+    def counted(results: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
+        nonlocal last
+        for last in results:
+            tally.add(last)
+            yield last
 
-    results = noting(
-        riceleaf.diagnose(paths, opened, together=True, heatmaps=heatmaps)
-        if together
-        else diagnose_each(paths, opened, heatmaps)
-    )
-    if output:
-        # Excel takes a CSV file for UTF-8 only after a byte-order mark.
-        encoding = "utf-8-sig" if format is Format.csv else "utf-8"
-        with replacing(output) as draft, draft.open("w", encoding=encoding, newline="") as stream:
-            _write(results, format, opened.info, stream)
-    else:
-        _write(results, format, opened.info, sys.stdout)
-    if "unreadable" in verdicts:
+    job = f"{opened.info.model_dump_json()} {heatmaps and heatmaps.absolute()}"
+    with journal_for(output, job) if output else nullcontext() as journal:
+        results = (
+            riceleaf.diagnose(paths, opened, together=True, heatmaps=heatmaps)
+            if together
+            else riceleaf.diagnose_each(paths, opened, heatmaps=heatmaps, journal=journal)
+        )
+        _write(render(counted(results), format, opened.info.labels), format, output)
+        if counts:
+            write_csv(counts, tally.rows())
+    if journal and journal.recalled:
+        note(f"Resumed: {journal.recalled} photos were done before.")
+    say = print if format is Format.table and not output else note
+    if tally.verdicts.total() > 1 and not together:
+        say(render_counts(tally))
+    elif say is print and last and tally.verdicts.total() == 1 and opened.info.crop == RICE:
+        print(advice(last), end="")
+    if tally.verdicts["unreadable"]:
         raise Exit(1)
 
 
-def _write(
-    results: Iterable[Diagnosis], format: Format | None, info: ModelInfo, stream: TextIO
-) -> None:
-    if format is Format.json:
-        print(_json([result.model_dump() for result in results], indent=1), file=stream)
-    elif format is Format.jsonl:
-        for result in results:
-            print(_json(result.model_dump()), file=stream, flush=True)
-    elif format is Format.csv:
-        fields = ["path", "verdict", "label", "confidence", "candidates", "reason", "model"]
-        rows = (
-            [*({**r.model_dump(), "candidates": "; ".join(r.candidates)}[f] for f in fields)]
-            + [r.probabilities.get(label) for label in info.labels]
-            for r in results
-        )
-        write_rows(stream, chain([fields + [f"p_{label}" for label in info.labels]], rows))
-    else:
-        listed = list(results)
-        _write_table(listed, stream)
-        if len(listed) == 1 and info.crop == RICE:
-            stream.write(advice(listed[0]))
+def _check_files(output: Path | None, counts: Path | None, together: bool) -> None:
+    for option, file in {"--output": output, "--counts": counts}.items():
+        if file and file.suffix.lower() in {*PHOTO_SUFFIXES, ".onnx"}:
+            raise UsageError(f"{option} takes a file for the results; {file} would be overwritten.")
+        if file and (file.is_dir() or not file.parent.is_dir()):
+            raise UsageError(f"{option} takes a file in a folder that exists, not {file}.")
+    if counts and (together or (output and output.resolve() == counts.resolve())):
+        raise UsageError("--counts needs a file of its own, and cannot go with --together.")
 
 
-def _json(value: object, indent: int | None = None) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=indent)
-
-
-def _write_table(results: list[Diagnosis], stream: TextIO) -> None:
-    table = Table(
-        Column("Photo", overflow="fold"),
-        Column("Verdict", no_wrap=True),
-        Column("Candidates", overflow="fold", min_width=18),
-        Column("Why", overflow="fold"),
-        show_lines=True,
-    )
-    for r in results:
-        ranked = "\n".join(
-            f"{in_words(c)} {min(r.probabilities[c], 0.99):.0%}" for c in r.candidates
-        )
-        table.add_row(*map(printable, (r.path or "", in_words(r.verdict), ranked, r.reason)))
-    Console(file=stream, markup=False, emoji=False, highlight=False).print(table)
+def _write(pieces: Iterable[str], format: Format, output: Path | None) -> None:
+    if output is None:
+        for piece in pieces:
+            print(piece, end="", flush=True)
+        return
+    drop_drafts(output)
+    # Excel takes a CSV file for UTF-8 only after a byte-order mark.
+    encoding = "utf-8-sig" if format is Format.csv else "utf-8"
+    with replacing(output) as draft, draft.open("w", encoding=encoding, newline="") as stream:
+        stream.writelines(pieces)

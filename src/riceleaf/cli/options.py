@@ -11,7 +11,7 @@ Data = Annotated[
 Out = Annotated[Path, Option(help="The folder for the results.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace results already in --out.")]
 ModelFile = Annotated[
-    Path | None, Option(help="A model.onnx or its run's folder. Default: the bundled model.")
+    Path | None, Option(help="A model.onnx, its run's folder, or lite. Default: the bundled model.")
 ]
 Seed = Annotated[int | None, Option(help="The same seed gives the same result. Default: 0.")]
 RecipeName = Annotated[

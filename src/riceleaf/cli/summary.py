@@ -30,6 +30,8 @@ def print_summary(metrics: Metrics, out: Path) -> None:
             lines += [f"  {name:<18} {s.accuracy}, n={s.photos}" for name, s in rows.items()]
     lines += [f"Left out, {in_words(cause)}: {n}" for cause, n in metrics.left_out.items() if n]
     lines += [f"Left out, unknown class {k}: {n}" for k, n in metrics.unknown_classes.items()]
+    if metrics.training and metrics.training.int8:
+        lines.append(str(metrics.training.int8))
     if metrics.training or (metrics.adaptation and metrics.adaptation.kept):
         lines.append(f"Model: {out / 'model.onnx'}")
     print(printable("\n".join([*lines, f"Report: {out / 'report.html'}"])))

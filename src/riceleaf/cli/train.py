@@ -5,6 +5,7 @@ from typer import Exit, Option
 import riceleaf
 from riceleaf.cli import options
 from riceleaf.cli.summary import print_summary
+from riceleaf.parallel import RANK
 
 
 def train(
@@ -22,6 +23,10 @@ def train(
     crop: options.Crop = None,
     weights: options.Weights = None,
     seed: options.Seed = None,
+    int8: Annotated[
+        bool,
+        Option("--int8", help="Quantise, if that costs under a point and gains size or speed."),
+    ] = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model on labelled photos, and test it. Repeat the command to resume.
@@ -40,7 +45,9 @@ def train(
         crop=crop,
         weights=weights,
         seed=seed,
+        int8=int8,
         overwrite=overwrite,
     )
-    print_summary(metrics, out)
-    raise Exit(1 if metrics.left_out["unreadable"] else 0)
+    if RANK == 0:
+        print_summary(metrics, out)
+        raise Exit(1 if metrics.left_out["unreadable"] else 0)

@@ -17,15 +17,41 @@ class Epoch(BaseModel):
     val_accuracy: float
 
 
+class Variant(BaseModel):
+    accuracy: float
+    balanced_accuracy: float
+    cost: Cost
+
+
+class Int8Trial(BaseModel):
+    """The float file against the int8 one, on the validation photos."""
+
+    before: Variant
+    after: Variant
+    photos: int
+    kept: bool
+
+    def __str__(self) -> str:
+        a, b = self.before, self.after
+        return (
+            f"int8 was {'kept' if self.kept else 'not kept'}. On {self.photos} validation photos, "
+            f"accuracy {a.accuracy:.3f} to {b.accuracy:.3f}, balanced {a.balanced_accuracy:.3f} to "
+            f"{b.balanced_accuracy:.3f}; {a.cost.megabytes:.1f} to {b.cost.megabytes:.1f} MB; "
+            f"{a.cost.ms_per_photo:.1f} to {b.cost.ms_per_photo:.1f} ms a photo."
+        )
+
+
 class Training(BaseModel):
     settings: dict[str, Any]
     versions: dict[str, str]
     device: str
+    ranks: int = 1
     photos: dict[str, dict[str, int]]  # [part][class]
     history: list[Epoch]
     best_epoch: int  # counted from one
     accuracy: float  # of the kept weights on the training photos as they are
     export_difference: float  # largest gap in a probability between ONNX Runtime and PyTorch
+    int8: Int8Trial | None = None
 
 
 class Adaptation(BaseModel):

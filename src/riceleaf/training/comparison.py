@@ -22,6 +22,7 @@ from riceleaf.scoring.scores import score
 from riceleaf.training import run
 from riceleaf.training.loop import Job
 from riceleaf.training.networks import check_arch
+from riceleaf.training.ranks import refuse_several
 from riceleaf.training.recipe import Recipe, load_recipe, names_recipe
 from riceleaf.training.workspace import Workspace
 
@@ -48,6 +49,7 @@ def compare(
 
     The default is grouped five-fold, or one run on a test set that is given or held out.
     """
+    refuse_several("compare")
     if folds is not None and (repeats is not None or hold_out):
         raise UsageError("--folds cannot go with --repeats or --hold-out.")
     if not archs or (folds is not None and folds < 2) or (repeats is not None and repeats < 1):

@@ -1,16 +1,20 @@
 """Where, and at what precision, the network runs."""
 
 import functools
+import os
 
 import torch
+
+from riceleaf.parallel import RANKS
 
 
 @functools.cache
 def best_device() -> torch.device:
     if torch.cuda.is_available():
         torch.backends.cudnn.deterministic = True
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
         return torch.device("cuda")
-    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+    return torch.device("mps" if torch.backends.mps.is_available() and RANKS == 1 else "cpu")
 
 
 def fast_precision() -> torch.autocast:

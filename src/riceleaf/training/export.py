@@ -14,7 +14,6 @@ from riceleaf.errors import RiceleafError
 from riceleaf.model import INPUT, OUTPUTS, Floats, Model
 from riceleaf.photos import Pixels
 from riceleaf.training.networks.base import Network
-from riceleaf.training.storage import shrink
 
 _OPSET = 18
 _OTHERS_WEIGHT = 0.5  # below one, so that what is like nothing known also scores low
@@ -55,7 +54,7 @@ class Deployed(nn.Module):
         return likeness - _OTHERS_WEIGHT * (unit @ self.others.T).amax(dim=1)
 
 
-def to_onnx(deployed: Deployed, size: int, storage: str) -> onnx.ModelProto:
+def to_onnx(deployed: Deployed, size: int) -> onnx.ModelProto:
     deployed.cpu()
     example = torch.zeros(2, size, size, 3, dtype=torch.uint8)
     for name in ("torch.onnx", "onnxscript", "onnx_ir"):
@@ -76,8 +75,6 @@ def to_onnx(deployed: Deployed, size: int, storage: str) -> onnx.ModelProto:
     assert program
     proto: onnx.ModelProto = program.model_proto
     _forget_source(proto.graph)
-    if storage != "float32":
-        shrink(proto.graph)
     return proto
 
 

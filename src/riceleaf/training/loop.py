@@ -16,11 +16,13 @@ from riceleaf.console import note, track
 from riceleaf.dataset.splits import Split
 from riceleaf.errors import RiceleafError
 from riceleaf.files import StrPath, replacing
+from riceleaf.parallel import RANK, RANKS
 from riceleaf.scoring.metrics import Epoch
+from riceleaf.training import ranks
 from riceleaf.training.device import best_device
 from riceleaf.training.feeds import FrozenFeed, View, make_feed, plain, run_plain
 from riceleaf.training.networks import build_network
-from riceleaf.training.networks.base import Pretrained
+from riceleaf.training.networks.base import Network, Pretrained
 from riceleaf.training.recipe import Recipe
 from riceleaf.training.storage import round_to_int8
 
@@ -36,6 +38,7 @@ class Job:
     recipe: Recipe
     cache: Path  # for decoded photos and frozen features
     weights: StrPath | None = None  # a folder of pretrained ones, in place of the hub's
+    int8: bool = False  # tried after training, so it is no part of the identity
 
     def identity(self) -> dict[str, object]:
         """What must be the same for earlier work to be this job's."""
@@ -47,12 +50,15 @@ class Trainer:
         self.job, self.labels, self.train = job, split.labels, split.train
         self.val = [sample for sample in split.val if sample.label in self.labels]
         torch.manual_seed(job.recipe.seed)
-        self.network = build_network(job.recipe, self.labels, job.weights).to(best_device())
+        self.network = self._build_network().to(best_device())
         self._round()
         self.feed = make_feed(self.network, job.recipe, job.cache)
         self.history: list[Epoch] = []
         self._best: dict[str, Tensor] = {}
         self._optimiser = self._make_optimiser()
+        self._forward = ranks.averaging(
+            self.network, lambda inputs: self.network.classify(self.feed.grid(inputs))
+        )
         balance = "balanced" if job.recipe.balance else None
         weights = compute_class_weight(
             balance, classes=np.array(self.labels), y=[sample.label for sample in self.train]
@@ -69,7 +75,10 @@ class Trainer:
         `watch` is called after every batch, and may raise to give up.
         """
         views = self.feed.epoch(self.train, 0)
-        self.feed.prepare(views + plain(self.val))
+        if len(views) < 2 * RANKS:
+            raise RiceleafError(f"{RANKS} ranks need {2 * RANKS} training photos or more.")
+        self.feed.prepare(ranks.share(views + plain(self.val)))
+        ranks.gather("prepared")
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)
             note(f"Resuming after epoch {len(self.history)}.")
@@ -82,6 +91,9 @@ class Trainer:
             watch()
         self.network.load_state_dict(self.network.state_dict() | self._best)
         self._round()
+
+    def _build_network(self) -> Network:
+        return build_network(self.job.recipe, self.labels, self.job.weights)
 
     def _round(self) -> None:
         if self.job.recipe.storage == "int8":
@@ -96,17 +108,18 @@ class Trainer:
             if self.best_epoch == len(self.history):
                 self._best = {name: tensor.clone() for name, tensor in self._weights().items()}
             if checkpoint:
-                self._save(checkpoint)
+                ranks.on_first(lambda: self._save(checkpoint))
 
     def _epoch(self) -> Iterator[None]:
         # Seeding each epoch afresh makes a resumed run equal an unbroken one.
         random = np.random.default_rng([self.job.recipe.seed, len(self.history)])
-        torch.manual_seed(int(random.integers(2**31)))
+        torch.manual_seed(int(random.integers(2**31)) + RANK)
         views = self.feed.epoch(self.train, len(self.history))
         orders = np.array_split(random.permutation(len(views)), self._count_batches(len(views)))
         batches = [[views[index] for index in order] for order in orders]
         loss_sum, right = yield from self._learn(batches)
-        val_loss, val_right = self._validate(run_plain(self.feed, self.val, self.network.classify))
+        ranks.align(list(self._weights().values()))
+        val_loss, val_right = self._validate(self._val_logits())
         if not math.isfinite(loss_sum + val_loss.item()):
             raise DivergedError("The loss is no longer a number. Lower the recipe's learning rate.")
         self.history.append(
@@ -122,13 +135,22 @@ class Trainer:
         """One pass, yielding after each batch. Returns the summed loss and the right answers."""
         loss_sum, right = 0.0, 0
         self.network.train()
-        for batch, inputs in zip(batches, self.feed.batches(batches), strict=True):
-            logits = self.network.classify(self.feed.grid(inputs))
-            loss, hits = self._grade(logits, [sample.label for sample, _ in batch])
-            self._step(loss)
-            loss_sum, right = loss_sum + loss.item() * len(batch), right + hits
+        shares = [ranks.share(batch) for batch in batches]
+        for batch, own, inputs in zip(batches, shares, self.feed.batches(shares), strict=True):
+            loss, hits = self._grade(self._forward(inputs), [sample.label for sample, _ in own])
+            part = self._weigh(own) / self._weigh(batch)
+            self._step(loss * part * RANKS)  # so that the ranks' average is the whole batch's loss
+            loss_sum, right = loss_sum + loss.item() * part * len(batch), right + hits
             yield
-        return loss_sum, right
+        return sum(ranks.gather(loss_sum)), sum(ranks.gather(right))
+
+    def _weigh(self, views: Sequence[View]) -> float:
+        return float(self._class_weights[[self.labels.index(s.label) for s, _ in views]].sum())
+
+    def _val_logits(self) -> Tensor:
+        own = ranks.share(self.val)
+        logits = run_plain(self.feed, own or self.val[:1], self.network.classify)[: len(own)]
+        return torch.cat(ranks.gather(logits))
 
     def _step(self, loss: Tensor) -> None:
         self._optimiser.zero_grad()
@@ -144,8 +166,8 @@ class Trainer:
         return loss, int((logits.argmax(dim=1) == targets).sum())
 
     def _count_batches(self, views: int) -> int:
-        """Batches are equal to within one photo and never a lone one, which batch norm refuses."""
-        return min(math.ceil(views / self.job.recipe.batch_size), views // 2)
+        """Equal to within a photo. No rank gets a lone one, which batch norm refuses."""
+        return min(math.ceil(views / self.job.recipe.batch_size), views // (2 * RANKS))
 
     def _make_optimiser(self) -> torch.optim.Optimizer:
         recipe, pretrained = self.job.recipe, isinstance(self.network, Pretrained)

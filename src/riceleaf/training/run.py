@@ -8,13 +8,15 @@ from riceleaf.console import note
 from riceleaf.dataset.reader import Data, Dataset, read_dataset
 from riceleaf.dataset.splits import Ratios, Split, split_dataset
 from riceleaf.files import StrPath
+from riceleaf.parallel import RANKS
 from riceleaf.report.scores import RESULTS, write_results
 from riceleaf.saving import describe
 from riceleaf.scoring.assessment import answer, assess, assess_by, measure_cost
 from riceleaf.scoring.metrics import Metrics, Training
+from riceleaf.training import ranks
 from riceleaf.training.device import best_device
 from riceleaf.training.lesion_loop import make_trainer
-from riceleaf.training.loop import Job
+from riceleaf.training.loop import Job, Trainer
 from riceleaf.training.networks import check_arch
 from riceleaf.training.packaging import package
 from riceleaf.training.recipe import Recipe, load_recipe
@@ -36,6 +38,7 @@ def train(
     crop: str | None = None,
     weights: StrPath | None = None,
     seed: int | None = None,
+    int8: bool = False,
     overwrite: bool = False,
 ) -> Metrics:
     """Write the model, its split, its scores and a report to `out`. Call again to resume."""
@@ -43,25 +46,34 @@ def train(
         recipe, arch=arch, epochs=epochs, fine_tune=fine_tune, split=split, seed=seed
     )
     check_arch(chosen, weights)
-    workspace = Workspace(out, RESULTS, overwrite)
-    dataset = read_dataset(data, crop)
-    parts = split_dataset(dataset, chosen.split, chosen.seed, hold_out)
-    note(
-        f"{len(parts.train)} photos to train on, {len(parts.val)} to validate, "
-        f"{len(parts.test)} to test."
-    )
-    job = Job(chosen, workspace.folder / "cache", weights)
-    return run_job(job, dataset, parts, workspace, hold_out)
+    with ranks.joined():
+        workspace = ranks.on_first(lambda: Workspace(out, RESULTS, overwrite))
+        dataset = ranks.on_first(lambda: read_dataset(data, crop))
+        ranks.check_shared([workspace.out, *(sample.path for sample in dataset.samples)])
+        parts = split_dataset(dataset, chosen.split, chosen.seed, hold_out)
+        note(
+            f"{len(parts.train)} photos to train on, {len(parts.val)} to validate, "
+            f"{len(parts.test)} to test."
+        )
+        job = Job(chosen, workspace.folder / "cache", weights, int8)
+        return run_job(job, dataset, parts, workspace, hold_out)
 
 
 def run_job(
     job: Job, dataset: Dataset, split: Split, workspace: Workspace, hold_out: str | None = None
 ) -> Metrics:
     """Train on one split, or go on where the workspace left off, and publish a run's files."""
-    workspace.begin(job.identity() | {"data": dataset.fingerprint, "parts": split.fingerprint})
-    folder = workspace.folder
+    identity = job.identity() | {"data": dataset.fingerprint, "parts": split.fingerprint}
+    ranks.on_first(lambda: workspace.begin(identity))
     trainer = make_trainer(job, split)
-    trainer.fit(folder / "checkpoint.pt")
+    trainer.fit(workspace.folder / "checkpoint.pt")
+    return ranks.on_first(lambda: _finish(trainer, dataset, split, workspace, hold_out))
+
+
+def _finish(
+    trainer: Trainer, dataset: Dataset, split: Split, workspace: Workspace, hold_out: str | None
+) -> Metrics:
+    folder = workspace.folder
     note(f"Kept epoch {trainer.best_epoch} of {len(trainer.history)}. Exporting and testing.")
     packaged = package(trainer, dataset, folder / "model.onnx")
     model, known = packaged.model, split.scored
@@ -82,9 +94,10 @@ def run_job(
         ),
         by={"collection": assess_by(answers, "collection")} if several else {},
         training=Training(
-            settings=job.recipe.model_dump() | {"hold_out": hold_out},
+            settings=trainer.job.recipe.model_dump() | {"hold_out": hold_out},
             versions={"python": platform.python_version()} | {p: version(p) for p in _PACKAGES},
             device=best_device().type,
+            ranks=RANKS,
             photos={
                 part: Counter(s.label for s in samples) for part, samples in vars(split).items()
             },
@@ -92,6 +105,7 @@ def run_job(
             best_epoch=trainer.best_epoch,
             accuracy=packaged.training_accuracy,
             export_difference=packaged.export_difference,
+            int8=packaged.int8,
         ),
     )
     model.info.card.results = {"test": metrics.test.model_dump(), "held_out": hold_out}

@@ -18,7 +18,9 @@ def round_to_int8(body: nn.Module) -> None:
     Activations stay float. Rounding those would tie a photo's answer to its batch.
     """
     for layer in body.modules():
-        if isinstance(layer, nn.Linear):
+        if isinstance(layer, nn.Linear) or (
+            isinstance(layer, nn.Conv2d) and layer.kernel_size == (1, 1)
+        ):
             step = layer.weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / _STEPS
             layer.weight.copy_((layer.weight / step).round() * step)
 

@@ -12,12 +12,14 @@ from riceleaf.console import note
 from riceleaf.dataset.reader import Data, read_dataset
 from riceleaf.dataset.splits import split_dataset
 from riceleaf.errors import RiceleafError, UsageError
-from riceleaf.files import StrPath, claim_folder, write_csv, write_text
+from riceleaf.files import StrPath, claim_folder, staging, write_csv, write_text
 from riceleaf.training.lesion_loop import make_trainer
 from riceleaf.training.loop import DivergedError, Job
 from riceleaf.training.networks import PAPER_NETWORKS, check_arch
+from riceleaf.training.ranks import refuse_several
 from riceleaf.training.recipe import Recipe, load_recipe
 
+RESULTS = ("trials.csv", "recipe.toml")
 _HEADER = (
     "# Tuned on validation photos. Train on the same data, seed, split and --hold-out, or those\n"
     "# photos may end up among the test photos.\n"
@@ -49,11 +51,12 @@ def tune(
     overwrite: bool = False,
 ) -> Tuning:
     """Write `recipe.toml` and `trials.csv`. The search ends after `minutes` or `trials`."""
+    refuse_several("tune")
     if not 0 < minutes < math.inf or (trials is not None and trials < 1):
         raise UsageError("--minutes and --trials must be above zero.")
     base = load_recipe(recipe, arch=arch, epochs=epochs, fine_tune=fine_tune, seed=seed)
     check_arch(base, weights)
-    folder = claim_folder(out, ("recipe.toml", "trials.csv"), overwrite)
+    folder = claim_folder(out, RESULTS, overwrite)
     split = split_dataset(read_dataset(data, crop), base.split, base.seed, hold_out)
     split, deadline = replace(split, test=[]), time.monotonic() + 60 * minutes
     cache, recipes = folder / ".tuning-cache", {}
@@ -95,8 +98,9 @@ def tune(
         )
         for n, loss in losses.items()
     ]
-    write_csv(folder / "trials.csv", [("trial", "val_loss", *names, *dict(base.augment)), *rows])
-    write_text(folder / "recipe.toml", _HEADER + tomli_w.dumps(best.model_dump()))
+    with staging(folder, RESULTS) as draft:
+        write_csv(draft / "trials.csv", [("trial", "val_loss", *names, *dict(base.augment)), *rows])
+        write_text(draft / "recipe.toml", _HEADER + tomli_w.dumps(best.model_dump()))
     shutil.rmtree(cache)
     return Tuning(best, len(losses), losses[0], study.best_value)
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
-from fastapi import FastAPI, HTTPException, Query, Request, Response
+from fastapi import FastAPI, HTTPException, Path, Query, Request, Response
 from pydantic import BaseModel
 
 from riceleaf.diseases.guide import Entry, Guide, guide
@@ -88,7 +88,7 @@ def create_app(
         "/v1/guide/{disease}",
         responses={404: {"model": Refusal, "description": "The guide has no such entry."}},
     )
-    async def guide_entry(disease: str) -> Entry:
+    async def guide_entry(disease: Annotated[str, Path(examples=["blast"])]) -> Entry:
         try:
             return guide(disease)
         except UsageError as error:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from riceleaf.diseases.names import is_healthy
 from riceleaf.errors import UsageError
 from riceleaf.files import StrPath
-from riceleaf.training.networks.backbones import find_backbone
+from riceleaf.training.networks.backbones import check_backbone
 from riceleaf.training.networks.base import Network
-from riceleaf.training.networks.lesion import LESION, Lesion
+from riceleaf.training.networks.lesion import BACKBONE, LESION, Lesion
 from riceleaf.training.networks.papers import CustomCnn, LightCnn
 from riceleaf.training.networks.transfer import Transfer
 from riceleaf.training.recipe import Recipe
@@ -29,8 +29,8 @@ def build_network(recipe: Recipe, labels: Sequence[str], weights: StrPath | None
 
 
 def check_arch(recipe: Recipe, weights: StrPath | None) -> None:
-    """Refuse a misspelt name before any long work."""
+    """Refuse a misspelt name or missing weights before any long work."""
     if recipe.arch == LESION and recipe.fine_tune:
         raise UsageError(f"The backbone of {LESION} stays frozen. Leave out --fine-tune.")
-    if recipe.arch not in (*PAPER_NETWORKS, LESION):
-        find_backbone(recipe.arch, weights)
+    if recipe.arch not in PAPER_NETWORKS:
+        check_backbone(BACKBONE if recipe.arch == LESION else recipe.arch, weights)

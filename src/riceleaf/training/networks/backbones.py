@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub as hub
 import timm
 import torch
+from huggingface_hub.errors import HfHubHTTPError
 from timm.models import PretrainedCfg
 from torch import Tensor, nn
 
 from riceleaf.errors import RiceleafError, UsageError
 from riceleaf.files import StrPath
+
+_HUB_FILES = ("model.safetensors", "pytorch_model.bin")
 
 
 class Backbone(nn.Module):
@@ -51,7 +55,21 @@ class Backbone(nn.Module):
         self.zero_grad()
 
 
-def find_backbone(arch: str, weights: StrPath | None) -> PretrainedCfg:
+def check_backbone(arch: str, weights: StrPath | None) -> None:
+    """The hub's client would retry for a minute, and only after the photos were read."""
+    repository = _find(arch, weights).hf_hub_id
+    if weights:
+        _weights_file(arch.removeprefix("timm/"), Path(weights))
+    elif repository and not any(hub.try_to_load_from_cache(repository, f) for f in _HUB_FILES):
+        try:
+            hub.get_hf_file_metadata(hub.hf_hub_url(repository, _HUB_FILES[0]), timeout=8)
+        except HfHubHTTPError:
+            pass  # it answers, and may hold the weights under another name
+        except Exception as error:  # its HTTP client differs from release to release
+            raise _unavailable(arch, None, error) from error
+
+
+def _find(arch: str, weights: StrPath | None) -> PretrainedCfg:
     arch = arch.removeprefix("timm/")
     try:
         config = timm.get_pretrained_cfg(arch, allow_unregistered=False)
@@ -67,19 +85,22 @@ def find_backbone(arch: str, weights: StrPath | None) -> PretrainedCfg:
 
 
 def _load(arch: str, size: int, weights: StrPath | None) -> Any:
-    config = find_backbone(arch, weights)
+    config = _find(arch, weights)
     options: dict[str, Any] = {"img_size": size} if config.fixed_input_size else {}
     if weights:
         options["pretrained_cfg_overlay"] = {"file": str(_weights_file(arch, Path(weights)))}
     try:
         return timm.create_model(arch, pretrained=True, num_classes=0, **options)
     except Exception as error:  # the hub, its HTTP client and safetensors share no narrower base
-        where = weights or "the Hugging Face hub"
-        raise RiceleafError(
-            f"The weights of {arch} could not be loaded from {where} ({str(error)[:200]}). Without "
-            f"a network, copy model.safetensors from huggingface.co/{config.hf_hub_id} into a "
-            "folder and pass --weights."
-        ) from error
+        raise _unavailable(arch, weights, error) from error
+
+
+def _unavailable(arch: str, weights: StrPath | None, error: Exception) -> RiceleafError:
+    return RiceleafError(
+        f"The weights of {arch} could not be loaded from {weights or 'the Hugging Face hub'} "
+        f"({str(error)[:200]}). Without a network, copy model.safetensors from "
+        f"huggingface.co/{_find(arch, weights).hf_hub_id} into a folder and pass --weights."
+    )
 
 
 def _weights_file(arch: str, folder: Path) -> Path:

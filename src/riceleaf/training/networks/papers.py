@@ -3,11 +3,18 @@
 from itertools import pairwise
 
 from torch import Tensor, nn
+from torch.compiler import is_exporting
 
 from riceleaf.training.networks.base import ChannelsLast, MeanPool, Network
 
-# A maximum commutes with ReLU, so pooling first gives the same result for a quarter of the work.
-_POOL_AND_RELU = (nn.MaxPool2d(2), nn.ReLU())
+
+class ReluPool(nn.MaxPool2d):
+    """The two commute. Pooling first is less work, but a runtime fuses ReLU into a convolution."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        pool = super().forward
+        pooled: Tensor = pool(maps.relu()) if is_exporting() else pool(maps).relu()
+        return pooled
 
 
 class CustomCnn(Network):
@@ -16,7 +23,7 @@ class CustomCnn(Network):
     def __init__(self, classes: int, size: int, dropout: float) -> None:
         blocks: list[nn.Module] = []
         for before, after in pairwise((3, 16, 32, 64, 128)):
-            blocks += [nn.Conv2d(before, after, 3), *_POOL_AND_RELU]
+            blocks += [nn.Conv2d(before, after, 3), ReluPool(2)]
             size = (size - 2) // 2
         neck = nn.Sequential(
             nn.Flatten(), nn.Dropout(dropout), nn.Linear(size * size * 128, 128), nn.ReLU()
@@ -37,7 +44,7 @@ class LightCnn(Network):
             blocks += [
                 nn.Conv2d(before, after, 3, padding=1),
                 nn.BatchNorm2d(after),
-                *_POOL_AND_RELU,
+                ReluPool(2),
             ]
         neck = nn.Sequential(
             MeanPool(), nn.Dropout(dropout), nn.Linear(256, 128), nn.BatchNorm1d(128), nn.ReLU()

@@ -1,0 +1,31 @@
+"""How many photos of each folder got which answer: the tally of a survey of plots."""
+
+from collections import Counter, defaultdict
+from pathlib import PurePath
+
+from riceleaf.diagnosis.verdicts import Diagnosis
+
+_UNDECIDED = ("unsure", "not_rice", "unreadable")
+
+
+class Counts:
+    """Only a diagnosed photo counts for a class. `unsure` stands apart, whatever it leans to."""
+
+    def __init__(self) -> None:
+        self._folders: defaultdict[str, Counter[tuple[str, str | None]]] = defaultdict(Counter)
+        self.verdicts: Counter[str] = Counter()
+
+    def add(self, diagnosis: Diagnosis) -> None:
+        folder = str(PurePath(diagnosis.path or "").parent)
+        self._folders[folder][diagnosis.verdict, diagnosis.label] += 1
+        self.verdicts[diagnosis.verdict] += 1
+
+    def rows(self) -> list[list[str | int]]:
+        """The headings, then a row for each folder."""
+        labels = sorted({k for counts in self._folders.values() for _, k in counts if k})
+        columns = [*(("diagnosed", k) for k in labels), *((v, None) for v in _UNDECIDED)]
+        headings: list[str | int] = ["folder", "photos", *labels, *_UNDECIDED]
+        return [headings] + [
+            [folder, counts.total(), *(counts[column] for column in columns)]
+            for folder, counts in self._folders.items()
+        ]

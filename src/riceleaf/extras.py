@@ -1,0 +1,16 @@
+"""How to add an optional part to this very install."""
+
+import json
+from importlib.metadata import distribution
+
+
+def install_hint(extra: str) -> str:
+    """It names where riceleaf came from: by name alone, pip might fetch a stranger's package."""
+    origin = json.loads(distribution("riceleaf").read_text("direct_url.json") or "{}")
+    if repository := origin.get("vcs_info"):
+        url = f"{repository['vcs']}+{origin['url']}@{repository['commit_id']}"
+    elif "archive_info" in origin:
+        url = origin["url"]
+    else:
+        return f'In the riceleaf source folder, run: pip install ".[{extra}]"'
+    return f'Run: pip install "riceleaf[{extra}] @ {url}"'

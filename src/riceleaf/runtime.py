@@ -1,0 +1,48 @@
+"""Opening a network in ONNX Runtime: on a GPU if it has one, and else on the processor."""
+
+import io
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from typing import Any
+
+import onnxruntime
+
+_CPU = "CPUExecutionProvider"
+_DIRECT_ML = "DmlExecutionProvider"
+# By name, as the runtime also lists providers that compute in the cloud or at half precision.
+_GPUS: dict[str, dict[str, str]] = {
+    "CUDAExecutionProvider": {"use_tf32": "0"},  # which would round answers its own way
+    "MIGraphXExecutionProvider": {},
+    "ROCMExecutionProvider": {},
+    _DIRECT_ML: {},
+}
+
+
+class Session:
+    """Threads may share it."""
+
+    def __init__(self, network: bytes) -> None:
+        onnxruntime.disable_telemetry_events()  # for a program that loaded it before riceleaf
+        available = onnxruntime.get_available_providers()
+        gpus = [(name, options) for name, options in _GPUS.items() if name in available][:1]
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # Idle threads would spin on the cores that are decoding the next photos.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_mem_pattern = _DIRECT_ML not in available
+        # A GPU that fails to start leaves the processor, with a notice among the results.
+        with redirect_stdout(io.StringIO()) if gpus else nullcontext():
+            if "CUDAExecutionProvider" in available:
+                onnxruntime.preload_dlls()
+            self._session = onnxruntime.InferenceSession(network, options, [*gpus, _CPU])
+        self.provider: str = self._session.get_providers()[0]
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+        self.outputs: list[str] = [output.name for output in self._session.get_outputs()]
+        self._turn: AbstractContextManager[Any] = (
+            threading.Lock() if self.provider == _DIRECT_ML else nullcontext()
+        )
+
+    def run(self, outputs: Sequence[str], inputs: Mapping[str, Any]) -> list[Any]:
+        with self._turn:
+            return list(self._session.run(outputs, inputs))

@@ -1,0 +1,90 @@
+"""Several processes on one job, as `torchrun` and `accelerate launch` start them.
+
+With a single process, each function here does nothing or calls straight through.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, TypeVar
+
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from riceleaf.errors import RiceleafError, UsageError
+from riceleaf.parallel import RANK, RANKS
+from riceleaf.training.device import best_device
+
+T = TypeVar("T")
+
+_PATIENCE = timedelta(hours=24)  # the others wait while the first reads the photos
+
+
+@contextmanager
+def joined() -> Iterator[None]:
+    if RANKS == 1 or distributed.is_initialized():
+        yield
+        return
+    nccl = best_device().type == "cuda" and distributed.is_nccl_available()
+    distributed.init_process_group("cpu:gloo,cuda:nccl" if nccl else "gloo", timeout=_PATIENCE)
+    try:
+        yield
+    finally:
+        distributed.destroy_process_group()
+
+
+def refuse_several(command: str) -> None:
+    if RANKS > 1:
+        raise UsageError(f"{command} runs in one process. Only train spans several.")
+
+
+def gather(value: T) -> list[T]:
+    """Every rank's value, in order. It returns only when all have come this far."""
+    if RANKS == 1:
+        return [value]
+    values: list[Any] = [None] * RANKS
+    distributed.all_gather_object(values, value)
+    return values
+
+
+def on_first(work: Callable[[], T]) -> T:
+    """The first rank does the work. All get its result, or its failure."""
+    outcome: Any = None
+    try:
+        outcome = work() if RANK == 0 else None
+    except (RiceleafError, OSError) as error:
+        outcome = error
+    outcome = gather(outcome)[0]
+    if isinstance(outcome, Exception):
+        raise outcome
+    result: T = outcome
+    return result
+
+
+def check_shared(paths: Sequence[Path]) -> None:
+    if missing := [p for own in gather([p for p in paths if not p.exists()][:1]) for p in own]:
+        raise RiceleafError(
+            f"A rank cannot see {missing[0]}. Every machine needs the photos and --out under the "
+            "same paths, on a shared disk."
+        )
+
+
+def share(items: Sequence[T]) -> Sequence[T]:
+    """This rank's stretch of the items. None is left out or repeated to make them even."""
+    return items[len(items) * RANK // RANKS : len(items) * (RANK + 1) // RANKS]
+
+
+def averaging(network: nn.Module, forward: Callable[[Tensor], Tensor]) -> Callable[..., Tensor]:
+    """`forward`, with the network's gradients averaged over the ranks."""
+    if RANKS == 1:
+        return forward
+    module = nn.ModuleList([network])
+    module.forward = forward
+    return DistributedDataParallel(module, static_graph=True)
+
+
+def align(tensors: Sequence[Tensor]) -> None:
+    """Take the first rank's values, for what gradients do not keep alike: batch-norm statistics."""
+    for tensor in tensors if RANKS > 1 else ():
+        distributed.broadcast(tensor, src=0)

@@ -1,0 +1,152 @@
+"""Jobs that are killed, interrupted or out of disk: nothing passes for whole, and a rerun ends it.
+
+RICELEAF_KILLS raises the number of random moments.
+"""
+
+import json
+import os
+import random
+import shutil
+import signal
+import socket
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from conftest import SMALL_BACKBONE, run_cli, start_cli
+from leaves import draw_collection
+
+from riceleaf.errors import UsageError
+from riceleaf.files import claim_folder, staging
+from riceleaf.model import Model
+
+KILLS = int(os.environ.get("RICELEAF_KILLS", 1))
+posix = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and setrlimit")
+
+
+@pytest.fixture(scope="module")
+def commands(model_path, tmp_path_factory):
+    data = draw_collection(tmp_path_factory.mktemp("data"), count=6, first_seed=300)
+    recipe = tmp_path_factory.mktemp("recipe") / "quick.toml"
+    recipe.write_text('arch = "custom-cnn"\nsize = 48\nepochs = 20\npatience = 0\n')
+    small = ("--out", "out", "--recipe", recipe)
+    return {
+        "train": ("train", data, *small),
+        "adapt": ("adapt", data, "--out", "out", "--model", model_path),
+        "compare": ("compare", data, *small, "--arch", "custom-cnn", "--repeats", 1),
+        "diagnose": ("diagnose", *[data] * 30, "--model", model_path, "--output", "out.csv"),
+    }
+
+
+def untimed(fields):
+    return {key: value for key, value in fields.items() if key not in ("ms_per_photo", "megabytes")}
+
+
+def results(folder):
+    """What a user sees, less what holds a timing. A model must open and a page must end."""
+    found = {}
+    for path in folder.rglob("*"):
+        name = path.relative_to(folder)
+        if path.is_dir() or any(part.startswith(".") or part == "cache" for part in name.parts):
+            continue
+        if path.suffix == ".onnx":
+            found[name] = Model(path).info.name
+        elif path.suffix == ".html":
+            found[name] = path.read_bytes().rstrip()[-7:]
+        elif path.suffix == ".json":
+            found[name] = json.loads(path.read_bytes(), object_hook=untimed)
+        else:
+            found[name] = path.read_bytes()
+    return found
+
+
+def begin(command, folder, **options):
+    """Returns once the job has touched the disk, which is after its imports."""
+    job = start_cli(*command, cwd=folder, **options)
+    while job.poll() is None and not any(folder.iterdir()):
+        time.sleep(0.005)
+    return job
+
+
+def little_room():
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+
+
+@posix
+@pytest.mark.parametrize("name", ["train", "adapt", "compare", "diagnose"])
+def test_a_rerun_ends_a_broken_job_with_the_results_of_an_unbroken_one(name, commands, tmp_path):
+    command, dice = commands[name], random.Random(name)
+    (unbroken := tmp_path / "unbroken").mkdir()
+    job, start = begin(command, unbroken), time.monotonic()
+    job.communicate()
+    seconds, expected = time.monotonic() - start, results(unbroken)
+    assert job.returncode == 0 and expected
+
+    for attempt in range(KILLS):
+        (folder := tmp_path / str(attempt)).mkdir()
+        first, second = dice.sample([signal.SIGKILL, signal.SIGINT], 2)
+        faults = [(first, begin), (second, lambda c, f: start_cli(*c, cwd=f)), (None, None)]
+        for sent, launch in faults:
+            if sent:
+                job = launch(command, folder)
+                time.sleep(dice.uniform(0.1, 0.1 + 0.6 * seconds))
+                job.send_signal(sent)
+            else:
+                job = start_cli(*command, cwd=folder, preexec_fn=little_room)
+            _, said = job.communicate()
+            assert "Traceback" not in said
+            assert all(expected[path] == found for path, found in results(folder).items())
+            assert sent or job.returncode
+        if results(folder) != expected:
+            done = run_cli(*command, cwd=folder)
+            assert done.returncode == 0, done.stderr
+            assert results(folder) == expected
+            assert not [*folder.glob(".*"), *folder.glob("out/.unfinished*")]
+
+
+def test_no_moment_of_publishing_mixes_two_runs_or_blocks_a_rerun(tmp_path, monkeypatch):
+    names, out, moments = ("split.csv", "metrics.json", "model.onnx"), tmp_path / "out", []
+
+    def run(content):
+        with staging(claim_folder(out, names, overwrite=True), names) as draft:
+            for name in names:
+                (draft / name).write_text(content)
+
+    def watching(step):
+        def watched(*arguments, **options):
+            step(*arguments, **options)
+            moments.append(shutil.copytree(out, tmp_path / str(len(moments))))
+
+        return watched
+
+    run("old")
+    with monkeypatch.context() as patch:
+        for step in ("replace", "unlink"):
+            patch.setattr(Path, step, watching(getattr(Path, step)))
+        run("new")
+    assert len(moments) > 2 * len(names)
+    for moment in moments[:-1]:
+        present = [(moment / name).read_text() for name in names if (moment / name).exists()]
+        assert len(set(present)) <= 1
+        assert len(present) == len(names) or not (moment / names[-1]).exists()
+        assert claim_folder(moment, names, overwrite=False)
+    with pytest.raises(UsageError, match="already holds"):
+        claim_folder(out, names, overwrite=False)
+
+
+def test_with_no_network_a_missing_backbone_is_named_before_any_work(collection, tmp_path):
+    with socket.socket() as dead:  # bound but not listening, so it refuses
+        dead.bind(("127.0.0.1", 0))
+        hub = {
+            "HF_ENDPOINT": f"http://127.0.0.1:{dead.getsockname()[1]}",
+            "HF_HUB_CACHE": str(tmp_path / "empty"),
+            "no_proxy": "127.0.0.1",
+        }
+        command = ("train", collection, "--out", tmp_path / "run", "--arch", SMALL_BACKBONE)
+        done = run_cli(*command, env=os.environ | hub)
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, "--weights" in line) == (1, True)
+    assert not (tmp_path / "run").exists()

@@ -1,0 +1,71 @@
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from conftest import quick_recipe
+from leaves import draw_leaf
+
+import riceleaf
+from riceleaf.dataset.reader import read_dataset
+from riceleaf.model import INPUT, Model
+from riceleaf.scoring.assessment import Cost
+from riceleaf.scoring.metrics import Variant
+from riceleaf.training import quantisation
+
+
+@pytest.fixture(scope="module")
+def quantised(collection, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("int8")
+    recipe = quick_recipe(epochs=12, patience=0, storage="float32", augment={"flip": True})
+    return folder, riceleaf.train(collection, folder, recipe=recipe, int8=True)
+
+
+def test_the_int8_file_is_the_one_kept_scored_and_reported(quantised):
+    folder, metrics = quantised
+    trial = metrics.training.int8
+    assert trial.kept and trial.after.accuracy > 0.8
+    assert metrics.cost.megabytes < trial.before.cost.megabytes / 3
+    assert metrics.model == Model(folder / "model.onnx").info.name
+    assert "QuantizeLinear" in {
+        node.op_type for node in onnx.load(folder / "model.onnx").graph.node
+    }
+    assert "int8 was kept" in (folder / "report.html").read_text("utf-8")
+
+
+def test_a_photos_answer_does_not_depend_on_its_batch(quantised):
+    session = onnxruntime.InferenceSession(quantised[0] / "model.onnx")
+    leaf = np.asarray(draw_leaf(size=(48, 48)))
+    [alone] = session.run(["probabilities"], {INPUT: leaf[None]})
+    [among] = session.run(["probabilities"], {INPUT: np.stack([leaf, 255 - leaf, 0 * leaf])})
+    assert np.allclose(alone[0], among[0], atol=1e-5)
+
+
+def test_a_file_that_int8_ruins_is_left_as_it_was(model_path, collection, tmp_path):
+    proto = onnx.load(model_path)
+    for tensor in proto.graph.initializer:
+        if "conv_stem" in tensor.name:
+            tensor.raw_data = bytes(len(tensor.raw_data))
+    (tmp_path / "model.onnx").write_bytes(content := model_path.read_bytes())
+    some = read_dataset(collection).samples[:12]
+    model, trial = quantisation.try_int8(Model(tmp_path / "model.onnx"), proto, some[:2], some)
+    assert (trial.kept, trial.after.accuracy < trial.before.accuracy) == (False, True)
+    assert model.path.read_bytes() == content
+
+
+def variant(accuracy=0.9, balanced=0.9, megabytes=4, ms=4):
+    cost = Cost(parameters=1, megabytes=megabytes, ms_per_photo=ms)
+    return Variant(accuracy=accuracy, balanced_accuracy=balanced, cost=cost)
+
+
+@pytest.mark.parametrize(
+    ("after", "kept"),
+    [
+        (variant(0.891, 0.891, megabytes=1), True),
+        (variant(ms=2, megabytes=5), True),
+        (variant(0.89, megabytes=1), False),
+        (variant(balanced=0.88, megabytes=1), False),
+        (variant(1, 1), False),
+    ],
+)
+def test_it_must_lose_under_a_point_and_be_smaller_or_faster(after, kept):
+    assert quantisation.is_worth_it(variant(), after) == kept

@@ -1,0 +1,117 @@
+"""`diagnose` on many photos: streaming, resuming and the counts for each folder."""
+
+import csv
+import json
+import os
+import re
+import sys
+
+import pytest
+from conftest import run_cli, start_cli, with_metadata
+from leaves import draw_leaf, encode
+
+import riceleaf
+from riceleaf.diagnosis.journal import journal_for
+from riceleaf.errors import RiceleafError
+
+
+@pytest.fixture
+def plots(tmp_path):
+    layout = {"north": ["blast", "blast", "healthy"], "south/=east": ["brown_spot"]}
+    for plot, labels in layout.items():
+        (tmp_path / plot).mkdir(parents=True)
+        for number, label in enumerate(labels):
+            draw_leaf(label, 100 + number).save(tmp_path / plot / f"{number}.bmp")
+    draw_leaf("blast").convert("L").save(tmp_path / "north" / "grey.bmp")
+    (tmp_path / "north" / "empty.jpg").touch()
+    return tmp_path
+
+
+def test_it_ends_with_counts_for_each_folder(plots, model_path):
+    done = run_cli("diagnose", ".", "--model", model_path, "--counts", "counts.csv", cwd=plots)
+    with (plots / "counts.csv").open(encoding="utf-8-sig", newline="") as table:
+        assert [" ".join(row) for row in csv.reader(table)] == [
+            "folder photos blast brown_spot healthy unsure not_rice unreadable",
+            "north 5 2 0 1 1 0 1",
+            f"south{os.sep}=east 1 0 1 0 0 0 0",
+        ]
+    assert done.stdout.splitlines()[-2].split() == ["north", *"5201101"]
+    assert not re.search("incidence|severity", done.stdout + done.stderr, re.IGNORECASE)
+
+
+def test_the_counts_stay_out_of_results_that_a_program_reads(plots, model_path):
+    done = run_cli("diagnose", plots, "--model", model_path, "--format", "json")
+    assert len(json.loads(done.stdout)) == 6
+    assert "Counts of photos" in done.stderr
+
+
+@pytest.mark.parametrize("format", ["table", "json", "jsonl", "csv"])
+def test_answers_come_out_before_the_last_photo_is_read(format, model_path, tmp_path):
+    """The full pipe holds the job back, so a photo that goes missing late is found missing."""
+    content = encode(draw_leaf(size=(64, 48)))
+    for number in range(700):
+        (tmp_path / f"leaf-{number:03}.jpg").write_bytes(content)
+    with start_cli("diagnose", tmp_path, "--model", model_path, "--format", format) as job:
+        assert job.stdout.read(500)
+        (tmp_path / "leaf-699.jpg").unlink()
+        job.communicate()
+    assert job.returncode == 1
+
+
+def interrupt_after(count, photos, model, output, job="job"):
+    with pytest.raises(KeyboardInterrupt), journal_for(output, job) as journal:
+        for number, _ in enumerate(riceleaf.diagnose_each(photos, model, journal=journal), 1):
+            if number == count:
+                raise KeyboardInterrupt
+
+
+def test_a_resumed_job_repeats_no_photo_but_those_that_changed(plots, model_path):
+    photos, output = sorted(plots.glob("north/?.bmp")), plots / "out.csv"
+    interrupt_after(2, photos, model_path, output)
+    unseen, changed, _ = photos
+    before = unseen.stat()
+    for photo in (unseen, changed):
+        draw_leaf("brown_spot", 100).save(photo)
+    os.utime(unseen, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with journal_for(output, "job") as journal:
+        labels = [
+            found.label for found in riceleaf.diagnose_each(photos, model_path, journal=journal)
+        ]
+    assert (labels, journal.recalled) == (["blast", "brown_spot", "healthy"], 1)
+    assert not list(plots.glob(".*"))
+
+
+def test_another_models_answers_are_not_taken_up(plots, model_path):
+    other = with_metadata(model_path, plots / "other.onnx", name="other")
+    job = f"{riceleaf.Model(model_path).info.model_dump_json()} None"
+    for model, resumed in ((model_path, True), (other, False)):
+        interrupt_after(2, plots / "north", model_path, plots / "out.jsonl", job)
+        done = run_cli(
+            "diagnose", plots / "north", "--model", model, "--output", plots / "out.jsonl"
+        )
+        names = {json.loads(line)["model"] for line in (plots / "out.jsonl").open(encoding="utf-8")}
+        assert (names, "Resumed: 2" in done.stderr) == ({riceleaf.Model(model).info.name}, resumed)
+
+
+def test_two_jobs_cannot_write_one_file(plots, model_path):
+    with journal_for(plots / "out.csv", "job"):
+        done = run_cli("diagnose", plots, "--model", model_path, "--output", plots / "out.csv")
+    assert (done.returncode, "another riceleaf" in done.stderr) == (1, True)
+
+
+def test_a_damaged_journal_is_named(tmp_path):
+    (tmp_path / ".out.csv.unfinished").write_text("not a database " * 100)
+    with pytest.raises(RiceleafError, match="Delete it"), journal_for(tmp_path / "out.csv", ""):
+        pass
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_a_terminal_gets_a_progress_bar_and_results_stay_clean(plots, model_path):
+    ours, theirs = os.openpty()
+    arguments = ("diagnose", plots, "--model", model_path, "--format", "jsonl")
+    with start_cli(*arguments, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as job:
+        printed, _ = job.communicate()
+    shown = os.read(ours, 100_000).decode(errors="replace")
+    os.close(ours), os.close(theirs)
+    assert "Diagnosing" in shown and "0/6" in shown
+    assert len([json.loads(line) for line in printed.splitlines()]) == 6
