@@ -1,0 +1,63 @@
+"""What earlier releases stored must open whole."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from leaves import draw_collection
+
+import riceleaf
+from riceleaf.dataset.reader import read_dataset
+from riceleaf.dataset.splits import split_dataset
+from riceleaf.model import FORMAT_VERSION, INFO_KEY, Model
+from riceleaf.scoring.metrics import Metrics
+from riceleaf.training.recipe import load_recipe
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def stored(request, tmp_path):
+    folder = shutil.copytree(STORED / f"format-{request.param}", tmp_path / "stored")
+    draw_collection(folder / "photos", count=12)
+    return folder
+
+
+def holds_all_of(opened, written):
+    if isinstance(written, dict):
+        return all(key in opened and holds_all_of(opened[key], written[key]) for key in written)
+    return opened == written
+
+
+def test_the_model_gives_the_answer_that_it_gave(stored):
+    expected = json.loads((stored / "answer.json").read_bytes())
+    [found] = riceleaf.diagnose(stored / "leaf.png", stored / "run")
+    assert found.probabilities == pytest.approx(expected["probabilities"], abs=1e-3)
+    assert (found.label, found.model) == (expected["label"], expected["model"])
+    model = Model(stored / "run" / "model.onnx")
+    assert holds_all_of(model.info.model_dump(), json.loads(model.metadata[INFO_KEY]))
+
+
+def test_the_model_still_knows_its_photos_and_adapts(stored):
+    scored = riceleaf.evaluate(stored / "photos", stored / "scores", stored / "run")
+    assert (scored.left_out["trained_on"], scored.test.photos) == (30, 6)
+    local = draw_collection(stored / "local", count=6, first_seed=200)
+    assert riceleaf.adapt(local, stored / "adapted", stored / "run").test.accuracy.value > 0.7
+
+
+def test_the_metrics_and_their_recipe_open(stored):
+    written = json.loads((stored / "run" / "metrics.json").read_bytes())
+    assert holds_all_of(Metrics.model_validate(written).model_dump(), written)
+    settings = written["training"]["settings"]
+    del settings["hold_out"]
+    assert holds_all_of(load_recipe(**settings).model_dump(mode="json"), settings)
+
+
+def test_the_split_is_kept(stored):
+    table = stored / "run" / "split.csv"
+    with table.open(encoding="utf-8", newline="") as rows:
+        written = {(table.parent / row["path"], row["split"]) for row in csv.DictReader(rows)}
+    split = split_dataset(read_dataset(table), (70, 15, 15), seed=9)
+    assert {(sample.path, part) for sample, part in split.rows()} == written

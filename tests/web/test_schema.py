@@ -1,0 +1,20 @@
+"""Schemathesis: requests made from the API's own description, and answers checked against it."""
+
+import re
+import subprocess
+import sys
+
+# Too many photos are refused as too large, which the description says.
+SETTINGS = """
+[checks.negative_data_rejection]
+expected-statuses = [400, 404, 405, 413, 415, 422]
+"""
+
+
+def test_the_api_does_what_it_describes(server, tmp_path):
+    (tmp_path / "schemathesis.toml").write_text(SETTINGS)
+    options = ["--seed", "0", "--max-examples", "30", "--checks", "all", "--no-color"]
+    command = [sys.executable, "-m", "schemathesis.cli", "run", server + "openapi.json", *options]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert int(re.search(r"(\d+) generated", done.stdout)[1]) > 50
