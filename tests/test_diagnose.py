@@ -33,8 +33,7 @@ ODD_NAMES = [
     "đạo ôn/leaf.jpg",
     "other/leaf.jpg",
     "=cmd().jpg",
-    "<script>.jpg",
-    "[red]\x1b[2J.jpg",
+    *(() if sys.platform == "win32" else ("<script>.jpg", "[red]\x1b[2J.jpg")),
 ]
 
 
@@ -51,6 +50,7 @@ def test_every_kind_of_input_gives_one_answer(model_path, tmp_path):
     leaf.save(path)
     kinds = [path, str(path), tmp_path, path.read_bytes(), leaf, np.asarray(leaf)]
     alone = [riceleaf.diagnose(kind, model_path)[0] for kind in kinds]
+    assert riceleaf.diagnose(io.BytesIO(path.read_bytes()), model_path) == alone[-1:]
     crowded = riceleaf.diagnose([draw_leaf("healthy"), *kinds], model_path)[1:]
     assert alone == crowded
     assert all(found.probabilities == alone[0].probabilities for found in alone)
@@ -110,6 +110,7 @@ def test_names_stay_whole_under_any_locale(locale, odd_folder, model_path):
     assert in_csv == {*ODD_NAMES, "'=cmd().jpg"} - {"=cmd().jpg"}
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="allows no such names")
 def test_names_cannot_steer_the_terminal(odd_folder, model_path):
     wide = os.environ | {"COLUMNS": "200"}
     table = run_cli("diagnose", ".", "--model", model_path, cwd=odd_folder, env=wide).stdout

@@ -6,20 +6,24 @@ RICELEAF_KILLS raises the number of random moments.
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import socket
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from conftest import SMALL_BACKBONE, run_cli, start_cli
 from leaves import draw_collection
 
+import riceleaf
 from riceleaf.errors import UsageError
 from riceleaf.files import claim_folder, staging
 from riceleaf.model import Model
+from riceleaf.training.workspace import Workspace
 
 KILLS = int(os.environ.get("RICELEAF_KILLS", 1))
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and setrlimit")
@@ -61,10 +65,17 @@ def results(folder):
     return found
 
 
-def begin(command, folder, **options):
+def begin(command, folder):
     """Returns once the job has touched the disk, which is after its imports."""
-    job = start_cli(*command, cwd=folder, **options)
-    while job.poll() is None and not any(folder.iterdir()):
+
+    def touched():
+        with suppress(FileNotFoundError):
+            return {
+                path: path.stat().st_mtime_ns for path in (*folder.glob("*"), *folder.glob("*/.*"))
+            }
+
+    before, job = touched(), start_cli(*command, cwd=folder)
+    while job.poll() is None and touched() == before:
         time.sleep(0.005)
     return job
 
@@ -72,7 +83,7 @@ def begin(command, folder, **options):
 def little_room():
     import resource
 
-    resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
 
 @posix
@@ -85,26 +96,25 @@ def test_a_rerun_ends_a_broken_job_with_the_results_of_an_unbroken_one(name, com
     seconds, expected = time.monotonic() - start, results(unbroken)
     assert job.returncode == 0 and expected
 
+    stopped = 0
     for attempt in range(KILLS):
         (folder := tmp_path / str(attempt)).mkdir()
-        first, second = dice.sample([signal.SIGKILL, signal.SIGINT], 2)
-        faults = [(first, begin), (second, lambda c, f: start_cli(*c, cwd=f)), (None, None)]
-        for sent, launch in faults:
-            if sent:
-                job = launch(command, folder)
-                time.sleep(dice.uniform(0.1, 0.1 + 0.6 * seconds))
-                job.send_signal(sent)
-            else:
-                job = start_cli(*command, cwd=folder, preexec_fn=little_room)
-            _, said = job.communicate()
-            assert "Traceback" not in said
+        full = run_cli(*command, cwd=folder, preexec_fn=little_room)
+        assert (full.returncode, "Traceback" in full.stderr) == (1, False)
+        assert re.search("too large|disk", full.stderr) and not results(folder)
+        for sent in dice.sample([signal.SIGKILL, signal.SIGINT], 2):
+            job = begin(command, folder)
+            time.sleep(dice.uniform(0, 0.45 * seconds))
+            job.send_signal(sent)
+            assert "Traceback" not in job.communicate()[1]
             assert all(expected[path] == found for path, found in results(folder).items())
-            assert sent or job.returncode
+            stopped += job.returncode in (-sent, 130)
         if results(folder) != expected:
             done = run_cli(*command, cwd=folder)
             assert done.returncode == 0, done.stderr
             assert results(folder) == expected
             assert not [*folder.glob(".*"), *folder.glob("out/.unfinished*")]
+    assert stopped >= KILLS
 
 
 def test_no_moment_of_publishing_mixes_two_runs_or_blocks_a_rerun(tmp_path, monkeypatch):
@@ -135,6 +145,22 @@ def test_no_moment_of_publishing_mixes_two_runs_or_blocks_a_rerun(tmp_path, monk
         assert claim_folder(moment, names, overwrite=False)
     with pytest.raises(UsageError, match="already holds"):
         claim_folder(out, names, overwrite=False)
+
+
+def test_a_checkpoint_whose_removal_was_cut_short_is_not_taken_up(tmp_path):
+    (stale := tmp_path / ".unfinished" / "checkpoint.pt").parent.mkdir()
+    stale.touch()
+    Workspace(tmp_path, ["model.onnx"], overwrite=False).begin({"data": "other"})
+    assert not stale.exists()
+
+
+@pytest.mark.parametrize("name", ["adapt", "audit", "evaluate", "compare", "tune"])
+def test_results_in_the_folder_are_not_replaced_unasked(name, collection, tmp_path):
+    for result in ("report.html", "recipe.toml"):
+        (tmp_path / result).write_text("earlier")
+    more = [["light-cnn"]] if name == "compare" else []
+    with pytest.raises(UsageError, match="--overwrite"):
+        getattr(riceleaf, name)(collection, tmp_path, *more)
 
 
 def test_with_no_network_a_missing_backbone_is_named_before_any_work(collection, tmp_path):

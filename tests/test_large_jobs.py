@@ -1,18 +1,22 @@
 """`diagnose` on many photos: streaming, resuming and the counts for each folder."""
 
 import csv
+import itertools
 import json
 import os
 import re
 import sys
+from contextlib import suppress
 
 import pytest
 from conftest import run_cli, start_cli, with_metadata
 from leaves import draw_leaf, encode
 
 import riceleaf
+from riceleaf.cli.formats import Format, render
+from riceleaf.cli.output import claim_file, write
 from riceleaf.diagnosis.journal import journal_for
-from riceleaf.errors import RiceleafError
+from riceleaf.errors import RiceleafError, UsageError
 
 
 @pytest.fixture
@@ -115,3 +119,54 @@ def test_a_terminal_gets_a_progress_bar_and_results_stay_clean(plots, model_path
     os.close(ours), os.close(theirs)
     assert "Diagnosing" in shown and "0/6" in shown
     assert len([json.loads(line) for line in printed.splitlines()]) == 6
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_rows_show_above_the_bar_and_cannot_steer_the_terminal(plots, model_path):
+    draw_leaf().save(plots / "north" / "\x1b[2J.png")
+    ours, theirs = os.openpty()
+    arguments = ("diagnose", "north", "--model", model_path, "--format", "csv")
+    terminal = {"stdout": theirs, "stderr": theirs, "env": os.environ | {"TERM": "xterm"}}
+    shown = b""
+    with start_cli(*arguments, cwd=plots, **terminal), suppress(OSError):
+        os.close(theirs)
+        while piece := os.read(ours, 4096):
+            shown += piece
+    os.close(ours)
+    assert shown.count(b"north/") == 6 and b"\x1b[2J" not in shown
+
+
+def test_heat_maps_are_never_taken_for_photos_and_lost_ones_are_made_again(plots, model_path):
+    maps = plots / "north" / "maps"
+    with pytest.raises(KeyboardInterrupt), journal_for(plots / "out.csv", "job") as journal:
+        first = list(riceleaf.diagnose_each(plots, model_path, heatmaps=maps, journal=journal))
+        raise KeyboardInterrupt
+    (lost := next(maps.iterdir())).unlink()
+    with journal_for(plots / "out.csv", "job") as journal:
+        again = list(riceleaf.diagnose_each(plots, model_path, heatmaps=maps, journal=journal))
+    assert (again, lost.exists(), journal.recalled) == (first, True, 4)
+
+
+def test_an_endless_source_is_answered_as_it_comes(model_path):
+    answers = riceleaf.diagnose_each(itertools.repeat(draw_leaf("blast", 100)), model_path)
+    assert next(answers).label == "blast"
+
+
+@pytest.mark.parametrize("format", Format)
+def test_earlier_results_are_replaced_but_nothing_else(format, plots, model_path):
+    file = plots / "out.txt"
+    write(render(riceleaf.diagnose(plots, model_path), format, []), format, file)
+    assert claim_file("--output", file, overwrite=False) == file
+    file.write_text("path,label\na.jpg,blast\n")
+    with pytest.raises(UsageError, match="--overwrite"):
+        claim_file("--output", file, overwrite=False)
+    assert claim_file("--output", file, overwrite=True) == file
+
+
+def test_files_keep_names_whole_under_any_locale_and_for_excel(model_path, tmp_path):
+    (tmp_path / "ধান").mkdir()
+    draw_leaf().save(tmp_path / "ধান" / "leaf.jpg")
+    files, locale = ("--output", "a.csv", "--counts", "b.csv"), {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    run_cli("diagnose", ".", "--model", model_path, *files, cwd=tmp_path, env=os.environ | locale)
+    for name in files[1::2]:
+        assert re.match("\ufeff.*\nধান", (tmp_path / name).read_text("utf-8"))

@@ -21,6 +21,7 @@ RECIPES = {
     "normed": 'arch = "light-cnn"\nsize = 48\nepochs = 2\nbatch_size = 9',
     "plain": 'arch = "custom-cnn"\nsize = 48\nepochs = 1\nbatch_size = 21\ndropout = 0',
     "frozen": f'arch = "{SMALL_BACKBONE}"\nsize = 48\nepochs = 2\nfrozen_views = 1',
+    "lesion": 'arch = "lesion"\nsize = 56\nepochs = 1\nfrozen_views = 1',
 }
 
 

@@ -12,6 +12,7 @@ from riceleaf.dataset.splits import split_dataset
 from riceleaf.parallel import RANK
 from riceleaf.training import ranks
 from riceleaf.training.feeds import PLAIN, PixelFeed
+from riceleaf.training.lesion_loop import make_trainer
 from riceleaf.training.loop import Job, Trainer
 from riceleaf.training.recipe import load_recipe
 
@@ -38,6 +39,6 @@ with ranks.joined():
     except riceleaf.RiceleafError as error:
         Path(f"refusal-{RANK}").write_text(str(error))
     dataset = read_dataset(data)
-    for name in ("plain", "frozen"):
+    for name in ("plain", "frozen", "lesion"):
         recipe = load_recipe(f"{name}.toml")
-        Trainer(Job(recipe, Path("cache")), split_dataset(dataset, recipe.split)).fit()
+        make_trainer(Job(recipe, Path("cache")), split_dataset(dataset, recipe.split)).fit()

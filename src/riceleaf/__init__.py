@@ -1,6 +1,6 @@
 """Tells which disease a rice leaf has from a photo, and says when it is not sure."""
 
-import importlib
+import importlib.util
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +40,7 @@ _PUBLIC = {
     "compare": ("training.comparison", "train"),
     "tune": ("training.tuning", "train"),
 }
+_SIGNS = {"data": "onnx", "train": "optuna"}  # that an extra is installed
 
 
 def __getattr__(name: str) -> Any:
@@ -59,4 +60,6 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_PUBLIC, "RiceleafError"]
+    """Only what is installed, as `help` fetches every name."""
+    present = {None, *(extra for extra, sign in _SIGNS.items() if importlib.util.find_spec(sign))}
+    return [*(name for name, (_, extra) in _PUBLIC.items() if extra in present), "RiceleafError"]

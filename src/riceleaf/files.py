@@ -22,7 +22,9 @@ PHOTO_SUFFIXES = frozenset(
 )
 _RESULTS_MARKER = ".riceleaf"
 _MOVING_MARKER = ".riceleaf-moving"  # the results are only partly in place
-_SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN"})
+_SYSTEM_FOLDERS = frozenset(
+    {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found"}
+)
 
 
 def is_clutter(path: Path) -> bool:
@@ -121,8 +123,8 @@ def write_rows(stream: TextIO, rows: Iterable[Sequence[object]]) -> None:
     csv.writer(stream).writerows([_inert(cell) for cell in row] for row in rows)
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+def write_csv(path: Path, rows: Iterable[Sequence[object]], encoding: str = "utf-8") -> None:
+    with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as stream:
         write_rows(stream, rows)
 
 

@@ -1,5 +1,6 @@
 """Bytes to upright sRGB pixels: the only decoder, for training and diagnosis alike."""
 
+import base64
 import importlib
 import io
 import math
@@ -59,6 +60,17 @@ class Photo:
     def pixels(self, size: int) -> Pixels:
         """The resize rule of every model: the whole photo, stretched to a square."""
         return np.asarray(self.image.resize((size, size), Image.Resampling.BILINEAR))
+
+    def preview(self, side: int, quality: int) -> str:
+        """A small copy without metadata, as a data URL."""
+        image, stream = self.image.copy(), io.BytesIO()
+        image.thumbnail((side, side))
+        image.save(stream, "JPEG", quality=quality)
+        return f"data:image/jpeg;base64,{base64.b64encode(stream.getvalue()).decode()}"
+
+
+def read_pixels(source: Source, size: int) -> Pixels:
+    return read_photo(source, size).pixels(size)
 
 
 def read_photo(source: Source, size: int, max_pixels: int = MAX_PIXELS) -> Photo:

@@ -16,7 +16,7 @@ from riceleaf.dataset.samples import Sample
 from riceleaf.files import StrPath, claim_folder, path_text, staging, write_csv
 from riceleaf.model import Floats, Model, open_model
 from riceleaf.parallel import map_ahead
-from riceleaf.photos import read_photo
+from riceleaf.photos import read_photo, read_pixels
 from riceleaf.report.charts import inline, interval_chart
 from riceleaf.report.page import write_page
 
@@ -51,7 +51,7 @@ def _examine(dataset: Dataset, model: Model) -> Audit:
         return flaw_of(photo), border_colours(photo.image)
 
     def describe(sample: Sample) -> Floats:
-        return model.read(read_photo(sample.path, size).pixels(size)).features
+        return model.read(read_pixels(sample.path, size)).features
 
     looks = track(map_ahead(look, samples), "Examining photos", len(samples))
     flaws, borders = zip(*looks, strict=True)

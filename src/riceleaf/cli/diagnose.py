@@ -9,13 +9,14 @@ import riceleaf
 from riceleaf.cli.formats import Format, render, render_counts
 from riceleaf.cli.guide import advice
 from riceleaf.cli.options import ModelFile
+from riceleaf.cli.output import FOR_EXCEL, claim_file, write
 from riceleaf.console import note
 from riceleaf.diagnosis.counts import Counts
 from riceleaf.diagnosis.journal import journal_for
 from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.diseases.names import RICE
 from riceleaf.errors import UsageError
-from riceleaf.files import PHOTO_SUFFIXES, drop_drafts, replacing, write_csv
+from riceleaf.files import write_csv
 from riceleaf.model import open_model
 
 
@@ -37,12 +38,18 @@ def diagnose(
     heatmaps: Annotated[
         Path | None, Option(help="A folder for pictures of what each answer rests on.")
     ] = None,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace a file that holds no earlier results.")
+    ] = False,
 ) -> None:
     """Tell which disease each photo shows.
 
     Example: riceleaf diagnose plot7/ --output plot7.csv
     """
-    _check_files(output, counts, together)
+    output = claim_file("--output", output, overwrite) if output else None
+    counts = claim_file("--counts", counts, overwrite) if counts else None
+    if counts and (together or (output and output.resolve() == counts.resolve())):
+        raise UsageError("--counts needs a file of its own, and cannot go with --together.")
     opened, tally, last = open_model(model), Counts(), None
     ending = output.suffix[1:].lower() if output else ""
     format = format or Format.__members__.get(ending, Format.table)
@@ -60,9 +67,9 @@ def diagnose(
             if together
             else riceleaf.diagnose_each(paths, opened, heatmaps=heatmaps, journal=journal)
         )
-        _write(render(counted(results), format, opened.info.labels), format, output)
+        write(render(counted(results), format, opened.info.labels), format, output)
         if counts:
-            write_csv(counts, tally.rows())
+            write_csv(counts, tally.rows(), FOR_EXCEL)
     if journal and journal.recalled:
         note(f"Resumed: {journal.recalled} photos were done before.")
     say = print if format is Format.table and not output else note
@@ -72,25 +79,3 @@ def diagnose(
         print(advice(last), end="")
     if tally.verdicts["unreadable"]:
         raise Exit(1)
-
-
-def _check_files(output: Path | None, counts: Path | None, together: bool) -> None:
-    for option, file in {"--output": output, "--counts": counts}.items():
-        if file and file.suffix.lower() in {*PHOTO_SUFFIXES, ".onnx"}:
-            raise UsageError(f"{option} takes a file for the results; {file} would be overwritten.")
-        if file and (file.is_dir() or not file.parent.is_dir()):
-            raise UsageError(f"{option} takes a file in a folder that exists, not {file}.")
-    if counts and (together or (output and output.resolve() == counts.resolve())):
-        raise UsageError("--counts needs a file of its own, and cannot go with --together.")
-
-
-def _write(pieces: Iterable[str], format: Format, output: Path | None) -> None:
-    if output is None:
-        for piece in pieces:
-            print(piece, end="", flush=True)
-        return
-    drop_drafts(output)
-    # Excel takes a CSV file for UTF-8 only after a byte-order mark.
-    encoding = "utf-8-sig" if format is Format.csv else "utf-8"
-    with replacing(output) as draft, draft.open("w", encoding=encoding, newline="") as stream:
-        stream.writelines(pieces)

@@ -48,9 +48,13 @@ def aligned(rows: Iterable[Sequence[object]]) -> str:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     first, *widths = (max(map(cell_len, column)) for column in zip(*cells, strict=True))
     return "\n".join(
-        _GAP.join([set_cell_size(name, first), *map(str.rjust, figures, widths)])
+        _GAP.join([set_cell_size(name, first), *map(_to_the_right, figures, widths)])
         for name, *figures in cells
     )
+
+
+def _to_the_right(cell: str, width: int) -> str:
+    return " " * (width - cell_len(cell)) + cell
 
 
 def _json(result: Diagnosis, indent: int | None = None) -> str:

@@ -1,7 +1,9 @@
 """`diagnose`: photos in, diagnoses out."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator
+from operator import length_hint
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +11,9 @@ from PIL import Image
 
 from riceleaf.console import track
 from riceleaf.diagnosis.examine import examine
-from riceleaf.diagnosis.heatmaps import save_heatmap
+from riceleaf.diagnosis.heatmaps import heatmap_name, is_heatmap, save_heatmap
 from riceleaf.diagnosis.journal import Journal
-from riceleaf.diagnosis.verdicts import Diagnosis, judge_together
+from riceleaf.diagnosis.verdicts import Diagnosis, as_one
 from riceleaf.errors import UsageError
 from riceleaf.files import StrPath, find_photos, path_text
 from riceleaf.model import Model, open_model
@@ -34,12 +36,7 @@ def diagnose(
     """
     opened = open_model(model)
     leaves = list(diagnose_each(photos, opened, heatmaps=heatmaps))
-    read = [leaf for leaf in leaves if leaf.probabilities]
-    if not (together and read):
-        return leaves
-    path = ", ".join(leaf.path for leaf in read if leaf.path) or None
-    failed = [leaf for leaf in leaves if not leaf.probabilities]
-    return [judge_together(path, read, opened.info), *failed]
+    return as_one(leaves, opened.info) if together else leaves
 
 
 def diagnose_each(
@@ -50,20 +47,25 @@ def diagnose_each(
     journal: Journal | None = None,
 ) -> Iterator[Diagnosis]:
     """Diagnoses as they become ready, in the order of the photos. None is held on to."""
-    opened, sources = open_model(model), list(_expand(photos))
-    if heatmaps is not None:
+    opened, maps = open_model(model), None if heatmaps is None else Path(heatmaps)
+    sources: Iterable[Source] = _expand(photos, maps)
+    if not isinstance(photos, Iterator):
+        sources = list(sources)  # for the progress bar, and to refuse a wrong call at once
+    if maps:
         if not opened.has_heatmap:
             raise UsageError(f"The network in {opened.path} makes no heat map.")
-        Path(heatmaps).mkdir(parents=True, exist_ok=True)
+        maps.mkdir(parents=True, exist_ok=True)
 
     def look_up(source: Source) -> _Task:
-        if journal and isinstance(source, str):
-            return source, (key := journal.key(Path(source))), journal.recall(key)
-        return source, None, None
+        if not (journal and isinstance(source, str)):
+            return source, None, None
+        key = journal.key(Path(source))
+        lacks_map = maps and not (maps / heatmap_name(Path(source))).exists()
+        return source, key, None if lacks_map else journal.recall(key)
 
     def answer(task: _Task) -> tuple[bytes | None, Diagnosis]:
         source, key, known = task
-        return key, known or _diagnose_one(source, opened, heatmaps)
+        return key, known or _diagnose_one(source, opened, maps)
 
     def results() -> Iterator[Diagnosis]:
         for key, diagnosis in map_ahead(answer, map(look_up, sources)):
@@ -71,22 +73,23 @@ def diagnose_each(
                 journal.keep(key, diagnosis)
             yield diagnosis
 
-    return track(results(), "Diagnosing", len(sources))
+    return track(results(), "Diagnosing", length_hint(sources))
 
 
-def _diagnose_one(source: Source, model: Model, heatmaps: StrPath | None) -> Diagnosis:
+def _diagnose_one(source: Source, model: Model, maps: Path | None) -> Diagnosis:
     path = Path(source) if isinstance(source, str) else None
     seen = examine(source, model, path_text(path) if path else None)
-    if heatmaps is not None and seen.photo and seen.reading and seen.reading.heatmap is not None:
-        save_heatmap(Path(heatmaps), path, seen.photo, seen.reading.heatmap)
+    if maps and seen.photo and seen.reading and seen.reading.heatmap is not None:
+        save_heatmap(maps / heatmap_name(path or seen.photo), seen.photo, seen.reading.heatmap)
     return seen.diagnosis
 
 
-def _expand(photos: Source | Iterable[Source]) -> Iterator[Source]:
+def _expand(photos: Source | Iterable[Source], maps: Path | None) -> Iterator[Source]:
     """Paths come as text, which takes a fifth of the memory."""
     if isinstance(photos, str | os.PathLike):
         path = Path(photos)
-        found = list(map(str, find_photos(path) if path.is_dir() else [path]))
+        files = find_photos(path) if path.is_dir() else [path]
+        found = [str(file) for file in files if not (maps and is_heatmap(file, maps))]
         if not found:
             raise UsageError(f"There are no photos in {path}.")
         yield from found
@@ -94,8 +97,10 @@ def _expand(photos: Source | Iterable[Source]) -> Iterator[Source]:
         yield from photos if photos.ndim == 4 else [photos]
     elif isinstance(photos, bytes | Image.Image):
         yield photos
+    elif isinstance(photos, io.BufferedIOBase):
+        yield photos.read()
     elif isinstance(photos, Iterable):
         for photo in photos:
-            yield from _expand(photo)
+            yield from _expand(photo, maps)
     else:
         raise UsageError(f"A photo is a path, bytes, a PIL image or an array, not {photos!r}.")

@@ -27,10 +27,20 @@ def draw_heatmap(photo: Photo, heatmap: Floats) -> Image.Image:
     return marked
 
 
-def save_heatmap(folder: Path, source: Path | None, photo: Photo, heatmap: Floats) -> None:
-    """Name it for the photo and its folder, with a tag that keeps namesakes apart."""
-    stem = f"{source.absolute().parent.name[:24]}-{source.stem[:40]}" if source else "photo"
-    identity = bytes(source.absolute()) if source else photo.image.tobytes()
-    name = f"{stem.lstrip('.')}-{hashlib.sha256(identity).hexdigest()[:10]}.jpg"
-    with replacing(folder / name) as draft:
+def heatmap_name(source: Path | Photo) -> str:
+    """For the photo and its folder, with a tag that keeps namesakes apart."""
+    if isinstance(source, Photo):
+        stem, identity = "photo", source.image.tobytes()
+    else:
+        stem = f"{source.absolute().parent.name[:24]}-{source.stem[:40]}"
+        identity = bytes(source.absolute())
+    return f"{stem.lstrip('.')}-{hashlib.sha256(identity).hexdigest()[:10]}.jpg"
+
+
+def is_heatmap(path: Path, folder: Path) -> bool:
+    return path.match(f"*-{'[0-9a-f]' * 10}.jpg") and path.parent.resolve() == folder.resolve()
+
+
+def save_heatmap(path: Path, photo: Photo, heatmap: Floats) -> None:
+    with replacing(path) as draft:
         draw_heatmap(photo, heatmap).save(draft, "JPEG", quality=88)

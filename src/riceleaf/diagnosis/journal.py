@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from riceleaf.diagnosis.verdicts import Diagnosis
-from riceleaf.errors import RiceleafError
+from riceleaf.errors import RiceleafError, UsageError
 
 _SETUP = """
     PRAGMA locking_mode = EXCLUSIVE;  -- one job at a time, and no shared memory on network disks
@@ -21,6 +21,7 @@ _SETUP = """
 class Journal:
     def __init__(self, database: sqlite3.Connection, job: str) -> None:
         self._database, self._job = database, job
+        [[self._earlier]] = database.execute("SELECT count(*) FROM answers")
         self.recalled = 0
 
     def key(self, photo: Path) -> bytes | None:
@@ -33,8 +34,8 @@ class Journal:
         return hashlib.sha256(ascii(identity).encode()).digest()
 
     def recall(self, key: bytes | None) -> Diagnosis | None:
-        query = "SELECT diagnosis FROM answers WHERE key = ?"
-        row = self._database.execute(query, [key]).fetchone()
+        query = "SELECT diagnosis FROM answers WHERE key = ? AND rowid <= ?"
+        row = self._database.execute(query, [key, self._earlier]).fetchone()
         self.recalled += bool(row)
         return Diagnosis.model_validate_json(row[0]) if row else None
 
@@ -51,7 +52,13 @@ def journal_for(output: Path, job: str) -> Iterator[Journal]:
     try:
         with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
             database.executescript(_SETUP)
-            yield Journal(database, job)
+            try:
+                yield Journal(database, job)
+            except UsageError:
+                if not database.execute("SELECT 1 FROM answers").fetchone():  # it never began
+                    database.close()
+                    path.unlink()
+                raise
     except sqlite3.Error as error:
         causes = {
             "SQLITE_BUSY": "another riceleaf is writing it",

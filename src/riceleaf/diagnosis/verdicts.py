@@ -85,6 +85,14 @@ def judge(
     return _record(path, *_decide(ranked, info), ranked, info)
 
 
+def as_one(leaves: Sequence[Diagnosis], info: ModelInfo) -> list[Diagnosis]:
+    """One diagnosis for the leaves that were read, followed by the unreadable photos."""
+    read = [leaf for leaf in leaves if leaf.probabilities]
+    path = ", ".join(leaf.path for leaf in read if leaf.path) or None
+    failed = [leaf for leaf in leaves if not leaf.probabilities]
+    return [judge_together(path, read, info), *failed] if read else failed
+
+
 def judge_together(path: str | None, leaves: Sequence[Diagnosis], info: ModelInfo) -> Diagnosis:
     """One diagnosis for several leaves of a plant or plot."""
     usable = [leaf for leaf in leaves if leaf.candidates]

@@ -1,5 +1,6 @@
 """Charts, as SVG that a journal can scale."""
 
+import base64
 import io
 import warnings
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from riceleaf.diseases.names import in_words
-from riceleaf.report.page import data_url
 from riceleaf.scoring.metrics import Epoch
 from riceleaf.scoring.scores import Estimate, Scores
 
@@ -28,7 +28,7 @@ def svg(figure: Figure) -> str:
 
 
 def inline(figure: Figure) -> str:
-    return data_url(svg(figure).encode(), "image/svg+xml")
+    return f"data:image/svg+xml;base64,{base64.b64encode(svg(figure).encode()).decode()}"
 
 
 def confusion_chart(scores: Scores) -> Figure:

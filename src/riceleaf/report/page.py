@@ -1,7 +1,5 @@
 """Filling a template, with every picture inside the page."""
 
-import base64
-import io
 from pathlib import Path
 
 import jinja2
@@ -13,16 +11,8 @@ from riceleaf.photos import read_photo
 _THUMBNAIL_SIDE = 280
 
 
-def data_url(content: bytes, media_type: str) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
-
-
 def thumbnail(path: Path, side: int = _THUMBNAIL_SIDE) -> str:
-    """A small copy of a photo, without its metadata."""
-    image, stream = read_photo(path, side).image, io.BytesIO()
-    image.thumbnail((side, side))
-    image.save(stream, "JPEG", quality=80)
-    return data_url(stream.getvalue(), "image/jpeg")
+    return read_photo(path, side).preview(side, quality=80)
 
 
 def short_path(path: Path) -> str:

@@ -15,7 +15,7 @@ from riceleaf.diagnosis.quality import FLAWS
 from riceleaf.diagnosis.verdicts import Diagnosis, judge
 from riceleaf.model import Model, ModelInfo, Reading
 from riceleaf.parallel import map_ahead
-from riceleaf.photos import read_photo
+from riceleaf.photos import read_photo, read_pixels
 from riceleaf.scoring.scores import Estimate, Scores, score, share
 from riceleaf.scoring.stress import stressed
 
@@ -96,7 +96,7 @@ def assess_by(answers: Sequence[Answer], column: str) -> dict[str, Assessment]:
 def measure_cost(model: Model, sample: Sample) -> Cost:
     """The time is the network's alone, for one decoded photo on this processor."""
     size = model.info.resize.size
-    pixels = read_photo(sample.path, size).pixels(size)
+    pixels = read_pixels(sample.path, size)
     seconds = []
     for _ in range(_TIMED_RUNS):
         start = time.perf_counter()

@@ -15,7 +15,7 @@ from riceleaf.console import track
 from riceleaf.dataset.samples import Sample
 from riceleaf.files import replacing
 from riceleaf.parallel import map_ahead
-from riceleaf.photos import Pixels, read_photo
+from riceleaf.photos import Pixels, read_pixels
 from riceleaf.training.augment import augment
 from riceleaf.training.device import best_device, fast_precision
 from riceleaf.training.networks.base import Network, Pretrained
@@ -57,7 +57,7 @@ class PixelFeed:
         if path.exists():
             pixels: Pixels = np.load(path)
         else:
-            _keep(path, pixels := read_photo(sample.path, size).pixels(size))
+            _keep(path, pixels := read_pixels(sample.path, size))
         if number == PLAIN:
             return pixels
         random = np.random.default_rng([self.seed, int(sample.digest, 16), number])
@@ -71,7 +71,9 @@ class FrozenFeed(PixelFeed):
         super().__init__(network, recipe, cache)
         self.seed = 0
         self._condense = network.condense
-        weights = sum(float(p.detach().double().abs().sum()) for p in network.body.parameters())
+        weights = sum(
+            float(p.detach().cpu().double().abs().sum()) for p in network.body.parameters()
+        )
         self._backbone = f"{recipe.arch} {weights:.6e} {recipe.size} {recipe.pooling}"
 
     def epoch(self, samples: Sequence[Sample], number: int) -> list[View]:
@@ -134,5 +136,9 @@ def _in_batches(views: Sequence[View], size: int) -> list[Sequence[View]]:
 
 
 def _keep(path: Path, array: NDArray[Any]) -> None:
-    with replacing(path) as draft, draft.open("wb") as file:
-        np.save(file, array)
+    try:
+        with replacing(path) as draft, draft.open("wb") as file:
+            np.save(file, array)
+    except PermissionError:
+        if not path.exists():  # else a twin wrote it first, and Windows guards it while it is read
+            raise

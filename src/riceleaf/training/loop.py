@@ -79,7 +79,7 @@ class Trainer:
             raise RiceleafError(f"{RANKS} ranks need {2 * RANKS} training photos or more.")
         self.feed.prepare(ranks.share(views + plain(self.val)))
         ranks.gather("prepared")
-        if checkpoint and checkpoint.exists():
+        if checkpoint and ranks.on_first(checkpoint.exists):
             self._restore(checkpoint)
             note(f"Resuming after epoch {len(self.history)}.")
         elif isinstance(self.network, Pretrained):
@@ -118,7 +118,7 @@ class Trainer:
         orders = np.array_split(random.permutation(len(views)), self._count_batches(len(views)))
         batches = [[views[index] for index in order] for order in orders]
         loss_sum, right = yield from self._learn(batches)
-        ranks.align(list(self._weights().values()))
+        ranks.align(list(self.network.buffers()))
         val_loss, val_right = self._validate(self._val_logits())
         if not math.isfinite(loss_sum + val_loss.item()):
             raise DivergedError("The loss is no longer a number. Lower the recipe's learning rate.")

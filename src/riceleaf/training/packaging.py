@@ -16,7 +16,7 @@ from riceleaf.dataset.reader import Dataset
 from riceleaf.dataset.samples import Sample
 from riceleaf.dataset.seen import pack_seen
 from riceleaf.model import CENTRES_KEY, SEEN_KEY, Card, Floats, Model, ModelInfo, Resize
-from riceleaf.photos import read_photo
+from riceleaf.photos import read_pixels
 from riceleaf.saving import describe, save_model, tag
 from riceleaf.scoring.assessment import answer
 from riceleaf.scoring.calibration import (
@@ -131,5 +131,5 @@ def write_model(
     )
     entries = {SEEN_KEY: pack_seen([*trainer.train, *val]), CENTRES_KEY: centres.pack()}
     model = save_model(proto, info, path, entries)
-    photos = [read_photo(s.path, recipe.size).pixels(recipe.size) for s in val[:_PHOTOS_CHECKED]]
+    photos = [read_pixels(s.path, recipe.size) for s in val[:_PHOTOS_CHECKED]]
     return Package(model, exact, check_export(deployed, model, photos), accuracy)

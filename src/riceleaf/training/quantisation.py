@@ -10,7 +10,7 @@ from onnxruntime import quantization
 
 from riceleaf.dataset.samples import Sample
 from riceleaf.model import INPUT, Model
-from riceleaf.photos import Pixels, read_photo
+from riceleaf.photos import Pixels, read_pixels
 from riceleaf.saving import save_model, tag
 from riceleaf.scoring.assessment import answer, assess, measure_cost
 from riceleaf.scoring.metrics import Int8Trial, Variant
@@ -56,7 +56,7 @@ def _measure(model: Model, val: Sequence[Sample]) -> Variant:
 class _Photos(quantization.CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, samples: Sequence[Sample], size: int) -> None:
         self._inputs: Iterator[dict[str, Pixels]] = (
-            {INPUT: read_photo(sample.path, size).pixels(size)[None]} for sample in samples
+            {INPUT: read_pixels(sample.path, size)[None]} for sample in samples
         )
 
     def get_next(self) -> dict[str, Pixels] | None:

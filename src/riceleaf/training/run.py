@@ -49,7 +49,6 @@ def train(
     with ranks.joined():
         workspace = ranks.on_first(lambda: Workspace(out, RESULTS, overwrite))
         dataset = ranks.on_first(lambda: read_dataset(data, crop))
-        ranks.check_shared([workspace.out, *(sample.path for sample in dataset.samples)])
         parts = split_dataset(dataset, chosen.split, chosen.seed, hold_out)
         note(
             f"{len(parts.train)} photos to train on, {len(parts.val)} to validate, "
@@ -65,6 +64,7 @@ def run_job(
     """Train on one split, or go on where the workspace left off, and publish a run's files."""
     identity = job.identity() | {"data": dataset.fingerprint, "parts": split.fingerprint}
     ranks.on_first(lambda: workspace.begin(identity))
+    ranks.check_shared([workspace.folder, *(sample.path for sample in dataset.samples)])
     trainer = make_trainer(job, split)
     trainer.fit(workspace.folder / "checkpoint.pt")
     return ranks.on_first(lambda: _finish(trainer, dataset, split, workspace, hold_out))

@@ -36,8 +36,9 @@ class Workspace:
                     f"{self.out} holds an unfinished run with another {' and '.join(changed)}. "
                     "Repeat its command to resume it, or pass --overwrite."
                 )
+        if self.folder.exists():  # also with no settings: a kill cut its removal short
             shutil.rmtree(self.folder)
-        self.folder.mkdir(exist_ok=True)
+        self.folder.mkdir()
         write_json(self._settings, settings)
 
     def publish(self) -> None:

@@ -1,15 +1,12 @@
 """A diagnosis over HTTP: the usual record, and the extras that were asked for."""
 
-import base64
-import io
 from typing import Any
 
 from fastapi import HTTPException
-from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field
 
 from riceleaf.diagnosis.examine import examine
-from riceleaf.diagnosis.verdicts import Cause, Diagnosis, judge_together
+from riceleaf.diagnosis.verdicts import Cause, Diagnosis, as_one
 from riceleaf.model import Model, ModelInfo
 from riceleaf.web.uploads import Upload
 
@@ -58,16 +55,15 @@ def answer_photo(upload: Upload, model: Model, options: Options, max_pixels: int
         grid = seen.reading.heatmap if seen.reading else None
         extras["heatmap"] = None if grid is None else grid.astype(float).round(3).tolist()
     if options.preview:
-        extras["preview"] = _data_url(seen.photo.image) if seen.photo else None
+        extras["preview"] = seen.photo.preview(_PREVIEW_SIDE, quality=90) if seen.photo else None
     return _answer(seen.diagnosis, options, extras)
 
 
 def answer_together(leaves: list[Answer], info: ModelInfo, options: Options) -> list[Answer]:
-    """As `riceleaf.diagnose(together=True)` does."""
     read = [leaf for leaf in leaves if leaf.probabilities]
     if not read:
         return leaves
-    joint = judge_together(", ".join(leaf.path for leaf in read if leaf.path) or None, read, info)
+    joint = as_one(read, info)[0]
     extras = {"leaves": read} if options.heatmap or options.preview else {}
     return [_answer(joint, options, extras), *(leaf for leaf in leaves if not leaf.probabilities)]
 
@@ -75,10 +71,3 @@ def answer_together(leaves: list[Answer], info: ModelInfo, options: Options) -> 
 def _answer(diagnosis: Diagnosis, options: Options, extras: dict[str, Any]) -> Answer:
     keys = [key for key in Diagnosis.model_fields if options.cause or key != "cause"]
     return Answer(**{key: getattr(diagnosis, key) for key in keys}, **extras)
-
-
-def _data_url(image: Image.Image) -> str:
-    image.thumbnail((_PREVIEW_SIDE, _PREVIEW_SIDE))
-    stream = io.BytesIO()
-    image.save(stream, "JPEG", quality=90)
-    return "data:image/jpeg;base64," + base64.b64encode(stream.getvalue()).decode()

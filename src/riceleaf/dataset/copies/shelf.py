@@ -1,10 +1,12 @@
 """Views kept in a temporary file. In memory, those of 70,000 photos would take gigabytes."""
 
 import pickle
+import tempfile
 import threading
 from typing import IO
 
 from riceleaf.dataset.copies.views import View
+from riceleaf.errors import RiceleafError
 
 
 class Shelf:
@@ -15,7 +17,13 @@ class Shelf:
         """Returns the view's place."""
         with self._lock:
             place = self._file.seek(self._end)
-            self._end += self._file.write(pickle.dumps(view))
+            try:
+                self._end += self._file.write(pickle.dumps(view))
+            except OSError as error:
+                raise RiceleafError(
+                    f"Finding copies needs about 100 kB a photo in {tempfile.gettempdir()}: "
+                    f"{error.strerror}. Make room, or name another folder in TMPDIR."
+                ) from error
         return place
 
     def get(self, place: int) -> View:
