@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
+import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
@@ -17,7 +18,7 @@ from riceleaf.console import track
 from riceleaf.dataset.copies.candidates import find_candidates
 from riceleaf.dataset.copies.likeness import same_scene
 from riceleaf.dataset.copies.shelf import Shelf
-from riceleaf.dataset.copies.twins import find_twins, thumbnail
+from riceleaf.dataset.copies.twins import THUMBNAIL_SIDE, find_twins, thumbnail
 from riceleaf.dataset.copies.views import SIDE, views_of
 from riceleaf.parallel import map_ahead
 from riceleaf.photos import Pixels, read_photo
@@ -38,10 +39,14 @@ def group_copies(paths: Sequence[Path], *, bursts: bool = True) -> list[int]:
     with _one_thread_a_call(), tempfile.TemporaryFile() as file:
         shelf = Shelf(file)
         described = map_ahead(lambda path: _describe(path, shelf), paths)
-        thumbnails, views = zip(*track(described, "Reading photos", len(paths)), strict=True)
+        # One block: kept singly, each thumbnail would pin 50 kB of its thread's heap.
+        thumbnails = np.empty((len(paths), THUMBNAIL_SIDE, THUMBNAIL_SIDE, 3), np.uint8)
+        views = {}
+        for photo, (small, places) in enumerate(track(described, "Reading photos", len(paths))):
+            thumbnails[photo], views[photo] = small, places
         for first, twin in find_twins(thumbnails):
             groups.merge(first, twin)
-        _join_scenes(groups, shelf, dict(enumerate(views)), photos, bursts)
+        _join_scenes(groups, shelf, views, photos, bursts)
         # In a crowd of close copies, all candidates come from within. So each asks once more,
         # with only two photos of every group present.
         few = sorted(photo for group in groups.subsets() for photo in sorted(group)[:2])

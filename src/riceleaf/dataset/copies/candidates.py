@@ -31,6 +31,7 @@ def find_candidates(
     for keypoints, owners in _regions(shelf, places) if asking else ():
         if len(owners) > _NEIGHBOURS:
             _vote(keypoints, owners, tallies)
+        del keypoints  # before the next region is gathered
     pairs = {
         (min(at, other), max(at, other)): count
         for at, (others, votes) in tallies.items()
