@@ -11,6 +11,7 @@ from riceleaf.model import INPUT, Model
 from riceleaf.scoring.assessment import Cost
 from riceleaf.scoring.metrics import Variant
 from riceleaf.training import quantisation
+from riceleaf.training.storage import shrink
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +51,22 @@ def test_a_file_that_int8_ruins_is_left_as_it_was(model_path, collection, tmp_pa
     model, trial = quantisation.try_int8(Model(tmp_path / "model.onnx"), proto, some[:2], some)
     assert (trial.kept, trial.after.accuracy < trial.before.accuracy) == (False, True)
     assert model.path.read_bytes() == content
+
+
+def test_a_fourth_channel_changes_no_output(model_path):
+    proto, leaf = onnx.load(model_path), np.asarray(draw_leaf(size=(128, 128)))[None]
+    widened = quantisation._with_four_channels(proto)
+    assert len(widened.graph.node) == len(proto.graph.node) + 1
+    sessions = (onnxruntime.InferenceSession(p.SerializeToString()) for p in (proto, widened))
+    before, after = (session.run(["features"], {INPUT: leaf})[0] for session in sessions)
+    assert np.allclose(before, after, atol=1e-3)
+
+
+def test_storing_never_makes_a_tensor_larger():
+    depthwise = np.random.default_rng(0).normal(size=(96, 1, 5, 5)).astype(np.float32)
+    graph = onnx.GraphProto(initializer=[onnx.numpy_helper.from_array(depthwise, "weight")])
+    shrink(graph)
+    assert graph.ByteSize() < 0.6 * depthwise.nbytes
 
 
 def variant(accuracy=0.9, balanced=0.9, megabytes=4, ms=4):

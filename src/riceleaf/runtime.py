@@ -10,6 +10,7 @@ import onnxruntime
 
 _CPU = "CPUExecutionProvider"
 _DIRECT_ML = "DmlExecutionProvider"
+_SMALL_BYTES = 5_000_000
 # By name, as the runtime also lists providers that compute in the cloud or at half precision.
 _GPUS: dict[str, dict[str, str]] = {
     "CUDAExecutionProvider": {"use_tf32": "0"},  # which would round answers its own way
@@ -26,16 +27,16 @@ class Session:
         onnxruntime.disable_telemetry_events()  # for a program that loaded it before riceleaf
         available = onnxruntime.get_available_providers()
         gpus = [(name, options) for name, options in _GPUS.items() if name in available][:1]
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        # Idle threads would spin on the cores that are decoding the next photos.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options = _options(network)
         options.enable_mem_pattern = _DIRECT_ML not in available
+        skipped = ["ConstantFolding"] if not gpus and _is_int8_transformer(network) else []
         # A GPU that fails to start leaves the processor, with a notice among the results.
         with redirect_stdout(io.StringIO()) if gpus else nullcontext():
             if "CUDAExecutionProvider" in available:
                 onnxruntime.preload_dlls()
-            self._session = onnxruntime.InferenceSession(network, options, [*gpus, _CPU])
+            self._session = onnxruntime.InferenceSession(
+                network, options, [*gpus, _CPU], disabled_optimizers=skipped
+            )
         self.provider: str = self._session.get_providers()[0]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         self.outputs: list[str] = [output.name for output in self._session.get_outputs()]
@@ -46,3 +47,23 @@ class Session:
     def run(self, outputs: Sequence[str], inputs: Mapping[str, Any]) -> list[Any]:
         with self._turn:
             return list(self._session.run(outputs, inputs))
+
+
+def _options(network: bytes) -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    # Spinning threads take the cores from other photos. But a small network's steps are over
+    # before a sleeping thread wakes, so its threads may spin until the run ends.
+    if len(network) < _SMALL_BYTES:
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+    else:
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return options
+
+
+def _is_int8_transformer(network: bytes) -> bool:
+    """Such a one can widen its weights in each run at no cost, and so opens sooner and smaller.
+
+    Its tensors' names tell: timm's for attention, and those that `storage.shrink` gives.
+    """
+    return b".attn.qkv." in network and b".steps" in network

@@ -3,9 +3,12 @@
 import logging
 import tempfile
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from pathlib import Path
 
+import numpy as np
 import onnx
+from onnx import helper, numpy_helper
 from onnxruntime import quantization
 
 from riceleaf.dataset.samples import Sample
@@ -74,7 +77,7 @@ def quantise(exact: onnx.ModelProto, train: Sequence[Sample], size: int) -> onnx
     ]
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        onnx.save(exact, source)
+        onnx.save(_with_four_channels(exact), source)
         logging.disable(logging.WARNING)  # its advice on the root logger is for programmers
         try:
             quantization.quantize_static(
@@ -91,4 +94,25 @@ def quantise(exact: onnx.ModelProto, train: Sequence[Sample], size: int) -> onnx
         proto = onnx.load(target)
     del proto.graph.value_info[:]
     shrink(proto.graph)
+    return proto
+
+
+def _with_four_channels(exact: onnx.ModelProto) -> onnx.ModelProto:
+    """Add a channel of zeros to RGB. The fast int8 convolution takes channels in fours."""
+    proto = deepcopy(exact)
+    graph, weights = proto.graph, {tensor.name: tensor for tensor in proto.graph.initializer}
+    for at, turn in enumerate(graph.node):
+        if turn.op_type != "Transpose":  # the first one takes the pixels to channels-first
+            continue
+        readers = [node for node in graph.node if turn.output[0] in node.input]
+        if [node.op_type for node in readers] == ["Conv"] and readers[0].input[1] in weights:
+            kernel = weights[readers[0].input[1]]
+            if kernel.dims[1] == 3:
+                wide = np.pad(numpy_helper.to_array(kernel), [(0, 0), (0, 1), (0, 0), (0, 0)])
+                kernel.CopyFrom(numpy_helper.from_array(wide, kernel.name))
+                graph.initializer.append(numpy_helper.from_array(np.eye(3, 4, dtype="f"), "widen"))
+                widen = helper.make_node("MatMul", [turn.input[0], "widen"], ["rgb0"], "widening")
+                turn.input[0] = "rgb0"
+                graph.node.insert(at, widen)
+        break
     return proto

@@ -27,8 +27,10 @@ class Network(nn.Module):
         return self.classify(self.grid(pixels))
 
     def grid(self, pixels: Tensor) -> Tensor:  # from 8-bit (N, H, W, 3)
+        # Whole rows: three values at a time, this would take a third of a small network's run.
+        mean, std = (rgb.repeat(pixels.shape[2], 1) for rgb in (self.pixel_mean, self.pixel_std))
+        normalised = (pixels.float() - mean) / std
         # The permuted view is channels-last in memory, which convolutions run fastest on.
-        normalised = (pixels.float() - self.pixel_mean) / self.pixel_std
         grid: Tensor = self.body(normalised.permute(0, 3, 1, 2))
         return grid
 

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 from torch.compiler import is_exporting
 
@@ -30,6 +31,13 @@ class CustomCnn(Network):
         )
         super().__init__(nn.Sequential(*blocks, ChannelsLast()), neck, 128, classes, dropout)
         self.apply(_initialise_as_keras)
+
+    def grid(self, pixels: Tensor) -> Tensor:
+        """A few photos at a time: on a CPU, a batch's maps take as long to allocate as to fill."""
+        if is_exporting() or not pixels.is_cpu:
+            return super().grid(pixels)
+        parts = pixels.split(max(4, 2 * torch.get_num_threads()))
+        return torch.cat(list(map(super().grid, parts)))
 
     def evidence(self, grid: Tensor, top: Tensor) -> None:
         """The dense layer reads all places at once, so no patch has an answer of its own."""
