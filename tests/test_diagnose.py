@@ -5,10 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from conftest import run_cli, with_metadata
 from leaves import CLASSES, draw_leaf, encode
@@ -16,7 +18,7 @@ from PIL import Image, ImageDraw
 
 import riceleaf
 from riceleaf.diseases.names import RICE_CLASSES
-from riceleaf.model import BUNDLED, Model
+from riceleaf.model import BUNDLED, LITE, Model, open_model
 
 RECORD = [
     "path",
@@ -201,3 +203,40 @@ def test_the_runtime_keeps_no_telemetry(model_path, tmp_path):
     bare = {"HOME": str(home), "PATH": os.environ["PATH"]}
     assert run_cli("diagnose", tmp_path, "--model", model_path, env=bare).returncode == 0
     assert not list(home.iterdir())
+
+
+def test_lite_has_the_default_models_classes_and_outputs_in_under_1_6_megabytes(tmp_path):
+    lite, default = open_model("lite"), open_model("default")
+    assert lite.path.stat().st_size <= 1_600_000 and default is open_model()
+    assert (lite.info.labels, lite.info.crop) == (default.info.labels, "rice")
+    assert "sulawesi" not in lite.info.card.data["collections"]
+    levels = default.info.thresholds.diagnose
+    assert all(level >= levels[label] for label, level in lite.info.thresholds.diagnose.items())
+    [found] = riceleaf.diagnose(draw_leaf(), "lite", heatmaps=tmp_path)
+    assert (found.model, len(list(tmp_path.iterdir()))) == (lite.info.name, 1)
+
+
+def test_a_users_run_named_lite_comes_before_the_bundled_one(run_folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("lite").mkdir()
+    assert open_model("lite").path == LITE
+    shutil.copy(run_folder / "model.onnx", "lite")
+    assert open_model("lite").info.labels == list(CLASSES)
+
+
+def test_a_gpu_is_asked_for_and_one_that_fails_leaves_the_processor(
+    model_path, monkeypatch, capsys
+):
+    listed = ["AzureExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider"]
+    asked, session = [], onnxruntime.InferenceSession
+
+    def opening(network, options, providers, **more):
+        asked.extend(providers)
+        return session(network, options, providers, **more)
+
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: listed)
+    monkeypatch.setattr(onnxruntime, "InferenceSession", opening)
+    with warnings.catch_warnings(action="ignore"):
+        [found] = riceleaf.diagnose(draw_leaf("blast", 100), model_path)
+    assert asked == [(listed[1], {"use_tf32": "0"}), listed[2]]
+    assert (found.label, capsys.readouterr().out) == ("blast", "")

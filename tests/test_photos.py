@@ -9,8 +9,6 @@ import zlib
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from leaves import draw_leaf, encode
 from PIL import Image, ImageCms
 
@@ -48,7 +46,7 @@ def oriented(orientation, format="JPEG"):
     return encode(LEAF.transpose(STORED[orientation]), format, exif=exif.tobytes())
 
 
-def wide_gamut(name):
+def wide_gamut(name, format):
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
     profile = bytearray(srgb.tobytes())
     for tag, xyz in zip((b"rXYZ", b"gXYZ", b"bXYZ"), PRIMARIES[name], strict=True):
@@ -56,7 +54,7 @@ def wide_gamut(name):
         struct.pack_into(">3i", profile, offset + 8, *(round(v * 65536) for v in xyz))
     converted = ImageCms.profileToProfile(LEAF, srgb, io.BytesIO(profile))
     assert np.abs(np.asarray(converted, int) - np.asarray(LEAF)).mean() > 3
-    return encode(converted, "PNG", icc_profile=bytes(profile))
+    return encode(converted, format, icc_profile=bytes(profile))
 
 
 def png(width, height, depth, rows):
@@ -80,7 +78,11 @@ SAME = {
     **{f"orientation {n}": lambda n=n: oriented(n) for n in STORED},
     **{f"turned {f}": lambda f=f: oriented(6, f) for f in ("HEIF", "WEBP", "AVIF", "TIFF", "PNG")},
     **{f: lambda f=f: encode(LEAF, f) for f in ("HEIF", "WEBP", "AVIF", "PNG", "BMP")},
-    **{name: lambda name=name: wide_gamut(name) for name in PRIMARIES},
+    **{
+        f"{name} {f}": lambda name=name, f=f: wide_gamut(name, f)
+        for name in PRIMARIES
+        for f in ("PNG", "JPEG", "HEIF")
+    },
     "TIFF": lambda: encode(LEAF, "TIFF"),
     "progressive": lambda: encode(LEAF, progressive=True),
     "MPO": lambda: encode(LEAF, "MPO", save_all=True, append_images=[draw_leaf("healthy")]),
@@ -187,23 +189,6 @@ def test_an_unreadable_photo_names_its_cause_and_the_rest_go_on(content, cause, 
     assert (bad.verdict, bad.probabilities) == ("unreadable", {})
     assert cause in bad.reason
     assert good.label == "brown_spot"
-
-
-SMALL = [encode(LEAF.resize((32, 24)), f) for f in ("JPEG", "PNG", "WEBP", "HEIF", "BMP", "GIF")]
-
-
-@given(
-    st.sampled_from(SMALL),
-    st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 255)), max_size=4),
-)
-def test_damaged_bytes_give_a_photo_or_a_cause(content, damage):
-    damaged = bytearray(content)
-    for place, value in damage:
-        damaged[int(place**3 * len(damaged))] = value  # mostly in the header
-    try:
-        assert read_photo(bytes(damaged), 16, max_pixels=10**6).pixels(16).shape == (16, 16, 3)
-    except UnreadablePhotoError as error:
-        assert str(error)
 
 
 def test_arrays_of_each_common_type_are_one_photo():

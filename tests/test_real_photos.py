@@ -9,7 +9,7 @@ from conftest import run_cli
 import riceleaf
 from riceleaf.dataset.folders import read_folder
 from riceleaf.diseases.names import RICE_CLASSES, is_rice, match_names
-from riceleaf.model import Model
+from riceleaf.model import Model, open_model
 
 
 @pytest.fixture(scope="module")
@@ -37,9 +37,10 @@ def test_beans_and_groceries_get_no_diagnosis(uci_run, real_data):
     assert {found.verdict for found in riceleaf.diagnose(things)} == {"not_rice"}
 
 
-def test_the_bundled_card_is_true_of_sulawesi(real_data, tmp_path):
-    measured = riceleaf.evaluate(real_data / "rice" / "sulawesi", tmp_path).test
-    stated = Model().info.card.results["sulawesi"]
+@pytest.mark.parametrize("name", ["default", "lite"])
+def test_the_bundled_card_is_true_of_sulawesi(name, real_data, tmp_path):
+    measured = riceleaf.evaluate(real_data / "rice" / "sulawesi", tmp_path, name).test
+    stated = open_model(name).info.card.results["sulawesi"]
     assert measured.groups == stated["groups"]
     assert measured.accuracy.value == pytest.approx(stated["accuracy"]["value"], abs=0.02)
 

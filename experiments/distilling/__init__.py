@@ -1,0 +1,1 @@
+"""The small bundled model, taught patch by patch by the default one."""
