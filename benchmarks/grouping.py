@@ -62,7 +62,7 @@ def measure(name: str, paths: Sequence[Path]) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, default=os.environ.get("RICELEAF_DATA"))
-    parser.add_argument("--photos", type=int, default=7000, metavar="N")
+    parser.add_argument("--photos", type=int, default=3000, metavar="N")
     options = parser.parse_args()
     if options.data:
         measure("real", list(find_photos(options.data / "rice")))

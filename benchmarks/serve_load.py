@@ -7,7 +7,6 @@ Every answer is compared with `riceleaf.diagnose` on the same bytes. Reads Linux
 """
 
 import argparse
-import io
 import random
 import re
 import statistics
@@ -20,24 +19,14 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-from PIL import Image
+from common import phone_photo
 
 import riceleaf
 from riceleaf.files import find_photos
 from riceleaf.model import open_model
-from riceleaf.photos import read_photo
 
 MAX_MEMORY_MB = 1000
 MAX_GROWTH = 1.1  # of the last quarter's memory over the second's; the first is the warm-up
-
-
-def phone_photo(path: Path) -> bytes:
-    """With a sensor's grain, so that the file is as large and as slow to decode as a real one."""
-    large = np.asarray(read_photo(path, 1024).image.resize((4000, 3000)))
-    grain = np.random.default_rng(0).integers(-12, 13, (3000, 4000, 1), np.int16)
-    stream = io.BytesIO()
-    Image.fromarray((large + grain).clip(0, 255).astype(np.uint8)).save(stream, "JPEG", quality=90)
-    return stream.getvalue()
 
 
 def memory_mb(pid: int, field: str) -> float:
