@@ -9,6 +9,7 @@ def install_hint(extra: str) -> str:
     origin = json.loads(distribution("riceleaf").read_text("direct_url.json") or "{}")
     if repository := origin.get("vcs_info"):
         url = f"{repository['vcs']}+{origin['url']}@{repository['commit_id']}"
+        url = url.replace("file:///", "file://localhost/")  # older pips want a host after a name
     elif "archive_info" in origin:
         url = origin["url"]
     else:
