@@ -46,10 +46,10 @@ def adapted(local, model_path, tmp_path_factory):
     """Made by the command, in a process that cannot import PyTorch."""
     out = tmp_path_factory.mktemp("adapted")
     script = (
-        "import sys, riceleaf.cli\n"
+        "import sys, riceleaf.__main__\n"
         "class NoTorch:\n"
         "    def find_spec(name, *_): assert not name.startswith(('torch', 'timm')), name\n"
-        "sys.meta_path.insert(0, NoTorch); riceleaf.cli.main()"
+        "sys.meta_path.insert(0, NoTorch); riceleaf.__main__.main()"
     )
     command = [sys.executable, "-c", script, "adapt", local, "--out", out, "--model", model_path]
     subprocess.run(command, check=True)
