@@ -36,7 +36,7 @@ class CustomCnn(Network):
         """A few photos at a time: on a CPU, a batch's maps take as long to allocate as to fill."""
         if is_exporting() or not pixels.is_cpu:
             return super().grid(pixels)
-        parts = pixels.split(max(4, 2 * torch.get_num_threads()))
+        parts = torch.split(pixels, max(4, 2 * torch.get_num_threads()))
         return torch.cat(list(map(super().grid, parts)))
 
     def evidence(self, grid: Tensor, top: Tensor) -> None:
