@@ -20,7 +20,7 @@ from riceleaf.dataset.reader import read_dataset
 from riceleaf.files import find_photos
 from riceleaf.model import Model, open_model
 from riceleaf.parallel import THREADS
-from riceleaf.photos import read_photo
+from riceleaf.photos import read_pixels
 from riceleaf.saving import save_model
 from riceleaf.training.quantisation import quantise
 
@@ -46,7 +46,7 @@ def int8_light_cnn(collection: Path, out: Path) -> Model:
 
 
 def one_image(model: Model, photo: Path) -> float:
-    pixels = read_photo(photo, model.info.resize.size).pixels(model.info.resize.size)
+    pixels = read_pixels(photo, model.info.resize.size)
     return statistics.median(repeat(lambda: model.read(pixels), number=1, repeat=300))
 
 

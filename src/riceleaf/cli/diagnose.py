@@ -72,10 +72,11 @@ def diagnose(
             write_csv(counts, tally.rows(), FOR_EXCEL)
     if journal and journal.recalled:
         note(f"Resumed: {journal.recalled} photos were done before.")
-    say = print if format is Format.table and not output else note
-    if tally.verdicts.total() > 1 and not together:
+    on_screen, answers = format is Format.table and not output, tally.verdicts.total()
+    if answers > 1 and not together:
+        say = print if on_screen else note
         say(render_counts(tally))
-    elif say is print and last and tally.verdicts.total() == 1 and opened.info.crop == RICE:
+    elif on_screen and last and answers == 1 and opened.info.crop == RICE:
         print(advice(last), end="")
     if tally.verdicts["unreadable"]:
         raise Exit(1)

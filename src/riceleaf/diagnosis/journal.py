@@ -20,7 +20,7 @@ _SETUP = """
 
 class Journal:
     def __init__(self, database: sqlite3.Connection, job: str) -> None:
-        self._database, self._job = database, job
+        self._database, self._job = database, hashlib.sha256(ascii(job).encode()).hexdigest()
         [[self._earlier]] = database.execute("SELECT count(*) FROM answers")
         self.recalled = 0
 

@@ -101,18 +101,21 @@ def _with_four_channels(exact: onnx.ModelProto) -> onnx.ModelProto:
     """Add a channel of zeros to RGB. The fast int8 convolution takes channels in fours."""
     proto = deepcopy(exact)
     graph, weights = proto.graph, {tensor.name: tensor for tensor in proto.graph.initializer}
-    for at, turn in enumerate(graph.node):
-        if turn.op_type != "Transpose":  # the first one takes the pixels to channels-first
-            continue
-        readers = [node for node in graph.node if turn.output[0] in node.input]
-        if [node.op_type for node in readers] == ["Conv"] and readers[0].input[1] in weights:
-            kernel = weights[readers[0].input[1]]
-            if kernel.dims[1] == 3:
-                wide = np.pad(numpy_helper.to_array(kernel), [(0, 0), (0, 1), (0, 0), (0, 0)])
-                kernel.CopyFrom(numpy_helper.from_array(wide, kernel.name))
-                graph.initializer.append(numpy_helper.from_array(np.eye(3, 4, dtype="f"), "widen"))
-                widen = helper.make_node("MatMul", [turn.input[0], "widen"], ["rgb0"], "widening")
-                turn.input[0] = "rgb0"
-                graph.node.insert(at, widen)
-        break
+    # The first transpose takes the pixels to channels-first.
+    at = next((n for n, node in enumerate(graph.node) if node.op_type == "Transpose"), None)
+    if at is None:
+        return proto
+    turn = graph.node[at]
+    readers = [node for node in graph.node if turn.output[0] in node.input]
+    if [node.op_type for node in readers] != ["Conv"]:
+        return proto
+    kernel = weights.get(readers[0].input[1])
+    if kernel is None or kernel.dims[1] != 3:
+        return proto
+    wide = np.pad(numpy_helper.to_array(kernel), [(0, 0), (0, 1), (0, 0), (0, 0)])
+    kernel.CopyFrom(numpy_helper.from_array(wide, kernel.name))
+    graph.initializer.append(numpy_helper.from_array(np.eye(3, 4, dtype="f"), "widen"))
+    widen = helper.make_node("MatMul", [turn.input[0], "widen"], ["rgb0"], "widening")
+    turn.input[0] = "rgb0"
+    graph.node.insert(at, widen)
     return proto
