@@ -8,10 +8,15 @@ from leaves import CLASSES, draw_collection, draw_leaf, draw_thing
 
 import riceleaf
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.model import BUNDLED, Model
+from riceleaf.model import BUNDLED, Model, open_model
 from riceleaf.model.metadata import WIDEN_KEY
+from riceleaf.training.device import best_device
+from riceleaf.training.loaders import Batch
+from riceleaf.training.networks import build_network
 from riceleaf.training.recipe import load_recipe
 from riceleaf.training.sign_table import SignTable
+from riceleaf.training.tasks.imitating import Imitating
+from riceleaf.training.weights import SavedWeights
 
 SIZE = 84
 SIGN_OF = {"blast": "pointed_spots", "brown_spot": "round_spots", "healthy": "none"}
@@ -49,8 +54,9 @@ def extras(collection, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def whole(collection, extras, tmp_path_factory):
-    settings = {"blocks": 2, "trained_blocks": 1, "crop_size": 70, "epochs": 2, "draws": 500}
-    recipe = load_recipe("bundled", **TINY, **settings, learning_rate=0.005)
+    """The teacher, on the small backbone: the large one is a download of 1.2 GB."""
+    settings = {"arch": "lesion", "blocks": 2, "crop_size": 70, "epochs": 2, "draws": 500}
+    recipe = load_recipe("teacher", **TINY, **settings, learning_rate=0.005)
     folder = tmp_path_factory.mktemp("whole")
     riceleaf.train(collection, folder, recipe=recipe, **extras)
     return folder
@@ -58,17 +64,16 @@ def whole(collection, extras, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def default(collection, extras, whole, tmp_path_factory):
-    settings = {"trained_blocks": 1, "epochs": 1, "draws": 500, "learning_rate": 0.005}
-    recipe, folder = load_recipe("pruned", **TINY, **settings), tmp_path_factory.mktemp("default")
-    options = {"recipe": recipe, "from_run": whole, "teacher": whole}
-    return folder, riceleaf.train(collection, folder, **options, **extras)
+    settings = {"blocks": 2, "epochs": 1, "draws": 1000, "learning_rate": 0.005}
+    recipe, folder = load_recipe("bundled", **TINY, **settings), tmp_path_factory.mktemp("default")
+    return folder, riceleaf.train(collection, folder, recipe=recipe, teacher=whole, **extras)
 
 
 @pytest.fixture(scope="module")
-def lite(collection, extras, default, tmp_path_factory):
-    recipe = load_recipe("lite", **TINY, crop_size=64, epochs=2, draws=400)
+def lite(collection, extras, whole, tmp_path_factory):
+    recipe = load_recipe("lite", **TINY, epochs=2, draws=500)
     folder = tmp_path_factory.mktemp("lite")
-    return folder, riceleaf.train(collection, folder, recipe=recipe, teacher=default[0], **extras)
+    return folder, riceleaf.train(collection, folder, recipe=recipe, teacher=whole, **extras)
 
 
 @pytest.fixture(scope="module", params=["default", "lite"])
@@ -103,6 +108,47 @@ def test_the_later_blocks_see_only_the_kept_patches_and_those_hold_the_spots(def
     assert counts == [36, 15] and kept.sum() == 15
     browning = (sick[0].float() @ torch.tensor([1.0, -1, 0]) > 30).float()
     assert kept.flatten()[browning.reshape(6, 14, 6, 14).mean(dim=(1, 3)).argmax()] == 1
+
+
+@pytest.mark.parametrize(("name", "recipe"), [("default", "bundled"), ("lite", "lite")])
+def test_each_bundled_file_has_the_settings_of_its_recipe(name, recipe):
+    stated = load_recipe(**open_model(name).info.card.recipe)
+    assert stated == load_recipe(recipe, epochs=stated.epochs, split=stated.split)
+
+
+def test_a_student_comes_closer_to_the_features_of_a_wider_teacher():
+    labels, pixels = ["blast", "healthy"], np.stack([leaf(label, 1) for label in CLASSES])
+    teacher = build_network(load_recipe("teacher", size=SIZE, blocks=1), labels, False).eval()
+    student = build_network(load_recipe("lite", size=SIZE), labels).to(best_device())
+    nothing = torch.zeros(3, 1)
+    parts = torch.tensor(pixels), nothing[..., None], nothing, nothing, torch.ones(3)
+    task, batch = Imitating(student, [], teacher), Batch(*(p.to(best_device()) for p in parts))
+    # The projection has no part in the answers, so only the features can lower the loss.
+    optimiser, losses = torch.optim.Adam(student.projection.parameters(), 0.01), []
+    for _ in range(5):
+        optimiser.zero_grad()
+        (loss := task.loss(batch)[0].mean()).backward()
+        optimiser.step()
+        losses.append(loss.item())
+    assert teacher.head.in_features == 2048 and losses[-1] < 0.8 * losses[0]
+
+
+def test_what_only_imitating_needs_is_not_saved(default):
+    assert not any("projection" in name for name in SavedWeights(default[0]).tensors)
+
+
+@pytest.mark.parametrize(
+    ("recipe", "settings"), [("pruned", {}), ("lite", {"teacher_sees": "photos", "crop_size": 64})]
+)
+def test_a_run_can_be_pruned_or_teach_by_its_file(
+    recipe, settings, collection, extras, whole, tmp_path
+):
+    options = {"from_run": whole} if recipe == "pruned" else {}
+    recipe = load_recipe(recipe, **TINY, **settings, epochs=2, draws=400)
+    metrics = riceleaf.train(
+        collection, tmp_path, recipe=recipe, teacher=whole, **options, **extras
+    )
+    assert metrics.test.accuracy.value > 0.8
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_early_stopping_restores_the_best_weights(ema, split, tmp_path):
 def test_only_the_blocks_asked_for_change(settings, first, last, split, tmp_path):
     recipe = quick_recipe(arch=SMALL_BACKBONE, epochs=1, frozen_views=1, draws=8, **settings)
     before = build_network(recipe, "abc").body.model.state_dict()
-    after = fit(Job(recipe), split, tmp_path).network.body.model.state_dict()
+    after = fit(Job(recipe), split, tmp_path).network.cpu().body.model.state_dict()
     names = ("conv_stem.weight", "bn1.running_mean", "blocks.5.0.conv.weight")
     assert [not torch.equal(before[n], after[n]) for n in names] == [first, first, last]
 
@@ -123,11 +123,11 @@ def test_views_are_seeded_and_fill_no_corner_with_black():
 def test_the_mask_follows_the_lesion_through_every_view():
     photo, mask = np.full((128, 192, 3), (40, 150, 30), np.uint8), np.zeros((64, 64), "f")
     photo[80:112, 24:72], mask[40:56, 8:24] = (200, 20, 20), 1
-    settings = load_recipe("bundled").augment.model_copy(update={"cut_out": 0.5})
+    settings = load_recipe("bundled").augment.model_copy(update={"cut_out": 0.5, "gamma": 1})
     black = np.zeros((64, 64, 3), np.uint8)
     for seed in range(40):
         random = np.random.default_rng(seed)
-        view, moved = close_view(photo, mask, settings, 96, 64, lambda: black, random)
+        view, moved = close_view(photo, None, mask, settings, 96, 64, lambda: black, random)
         red, marked = view[..., 0] > 1.3 * view[..., 1].astype(int) + 20, moved > 0.5
         assert (red & marked).sum() > 0.6 * (red | marked).sum() > 0
 

@@ -34,9 +34,7 @@ def test_beans_and_groceries_get_no_diagnosis(uci_run, real_data):
         for p in sorted((real_data / "not-rice" / kind).iterdir())[::20]
     ]
     assert {found.label for found in riceleaf.diagnose(things, uci_run)} == {None}
-    bundled = riceleaf.diagnose(things)
-    assert not any(found.candidates for found in bundled)
-    assert sum(found.verdict == "not_rice" for found in bundled) >= 0.9 * len(things)
+    assert {found.verdict for found in riceleaf.diagnose(things)} == {"not_rice"}
 
 
 @pytest.mark.parametrize("name", ["default", "lite"])

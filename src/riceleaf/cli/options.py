@@ -23,7 +23,7 @@ Crop = Annotated[
 ]
 Arch = Annotated[
     str | None,
-    Option(help="lesion, lesion-lite, custom-cnn, light-cnn, or any pretrained timm model."),
+    Option(help="lesion, lesion-lite, lesion-large, custom-cnn, light-cnn, or a timm model."),
 ]
 _FLAGS = {"fine_tune": ["--fine-tune/--frozen"], "overwrite": ["--overwrite"]}
 

@@ -58,8 +58,8 @@ def drawn(side: int, random: Generator) -> Pixels:
     pale = random.uniform(150, 250) + random.normal(0, 9, 3)
     colour = pale if random.random() < 0.6 else random.uniform(10, 200) + random.normal(0, 25, 3)
     folds = random.normal(1, random.uniform(0.01, 0.1), random.integers(2, 12, 2))
-    light = cv2.resize(folds, (side, side), interpolation=cv2.INTER_CUBIC)
-    return np.asarray((light[..., None] * colour).clip(0, 255), np.uint8)
+    coarse = (folds[..., None] * colour).clip(0, 255).astype(np.uint8)
+    return np.asarray(cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC))
 
 
 def with_fingers(scene: Pixels, random: Generator) -> Pixels:
@@ -80,3 +80,17 @@ def with_fingers(scene: Pixels, random: Generator) -> Pixels:
             colour = (skin * shade).clip(0, 255).tolist()
             cv2.line(hand, ends[0].tolist(), ends[1].tolist(), colour, int(width * thickness) + 1)
     return np.asarray(cv2.GaussianBlur(hand, (0, 0), width / 16))
+
+
+def shaded(scene: Pixels, leaf: Mask, random: Generator) -> Pixels:
+    """The scene under the shadow of a leaf, from hard to soft.
+
+    Args:
+        scene: A square.
+        leaf: Where the leaf will lie.
+        random: Makes the choices.
+    """
+    side = len(scene)
+    move = np.column_stack([np.eye(2), random.normal(0, side / 14, 2)])
+    shadow = cv2.blur(cv2.warpAffine(leaf, move, (side, side)), [int(random.integers(2, 16))] * 2)
+    return np.asarray(scene * (1 - random.uniform(0.15, 0.65) * shadow[..., None]), np.uint8)

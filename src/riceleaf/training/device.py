@@ -2,10 +2,14 @@
 
 import functools
 import os
+import shutil
+import sys
 
 import torch
 
-from riceleaf.core.threads import RANKS
+from riceleaf.core.threads import CPUS, RANKS
+
+_MOST_PROCESSES = 16
 
 
 @functools.cache
@@ -24,3 +28,16 @@ def fast_precision() -> torch.autocast:
         return torch.autocast("cuda", torch.bfloat16 if native else None, enabled=native)
     native = best_device().type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.autocast("cpu", torch.bfloat16, enabled=native)
+
+
+def loading_processes(batch_bytes: int) -> int:
+    """Threads cannot keep a GPU fed. Only a fork starts processes without rerunning a script.
+
+    Args:
+        batch_bytes: Batches wait in shared memory, of which a container may have little.
+    """
+    if best_device().type != "cuda" or sys.platform != "linux":
+        return 0
+    room = shutil.disk_usage("/dev/shm").free // (4 * batch_bytes)
+    ranks_here = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+    return min(min(CPUS - 1, room) // ranks_here, _MOST_PROCESSES)

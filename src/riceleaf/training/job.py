@@ -158,6 +158,8 @@ def fit(
             network.standardise(torch.cat([batch.grid(network.eval()) for batch in batches]))
     engine = Engine(task, views, validation)
     engine.fit(checkpoint, watch)
+    if isinstance(network, Lesion):
+        network.projection = None
     if recipe.storage == "int8":
         round_to_int8(network.body)
     return engine

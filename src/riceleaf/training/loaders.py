@@ -2,8 +2,8 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,22 +13,28 @@ import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
+from torch.utils.data import DataLoader, Dataset, default_collate, get_worker_info
 
+from riceleaf.core.errors import RiceleafError
 from riceleaf.core.files import replacing
 from riceleaf.core.progress import track
 from riceleaf.core.threads import map_ahead
-from riceleaf.photos import Pixels, read_photo, read_pixels
+from riceleaf.photos import Pixels
 from riceleaf.training import backgrounds
-from riceleaf.training.device import best_device, fast_precision
-from riceleaf.training.examples import Example
+from riceleaf.training.decoded import Decoded
+from riceleaf.training.device import best_device, fast_precision, loading_processes
+from riceleaf.training.drawn_lesions import DRAWN_SIGNS, draw_sign
+from riceleaf.training.examples import Example, Mask
 from riceleaf.training.networks.base import Network, Outputs
 from riceleaf.training.recipe import Augment, Recipe
+from riceleaf.training.sign_table import SIGN_NAMES
 from riceleaf.training.transforms import close_view, whole_view
 
 PLAIN = 0  # the number of the view that is not augmented
 _FROZEN_BATCH = 8
 _MASK_SIDE = 32
+_BATCHES_WORTH_A_FORK = 50
+_TRIES = 8  # to find a leaf on paper
 
 
 class View(NamedTuple):
@@ -65,12 +71,12 @@ class Views(Dataset[Item]):
     """
 
     def __init__(self, examples: Sequence[Example], recipe: Recipe, folder: Path) -> None:
-        self._folder = folder
-        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._photos = folder, Decoded(folder, recipe)
         self.examples, self.recipe, self._seed = examples, recipe, recipe.seed
         self._scenes = [e for e in examples if e.is_sound or not e.is_crop]
         # Without masks, only healthy leaves would get close views, and the zoom would tell them.
         self._located = any(example.lesions is not None for example in examples)
+        self._blank = [e for e in examples if self._located and e.is_sound and e.signs.any()]
 
     def epoch(self, number: int, random: Generator) -> list[View]:
         """The views of one epoch, in order."""
@@ -84,18 +90,39 @@ class Views(Dataset[Item]):
     def prepare(self, network: Network, examples: Sequence[Example], augmented: bool) -> None:
         """Do once, under its own progress bar, the work that every epoch would repeat."""
 
-    def load(self, batches: Sequence[Sequence[View]]) -> Iterable[Batch]:
-        # A generator of its own keeps the loader from using up the seeded one of dropout.
-        loader = DataLoader(self, batch_sampler=batches, generator=torch.Generator())  # type: ignore[arg-type]
-        return (Batch(*(part.to(best_device()) for part in parts)) for parts in loader)
+    def load(self, batches: Sequence[Sequence[View]]) -> Iterator[Batch]:
+        workers = self._processes(batches)
+        if workers:
+            cv2.setNumThreads(0)  # its pool of threads does not survive a fork
+        for parts in DataLoader(
+            self,
+            batch_sampler=batches,  # type: ignore[arg-type]
+            collate_fn=lambda rows: rows if isinstance(rows, Exception) else default_collate(rows),
+            num_workers=workers,
+            multiprocessing_context="fork" if workers else None,
+            pin_memory=bool(workers) and torch.cuda.is_available(),
+            generator=torch.Generator(),  # or the loader would use up the seeded one of dropout
+        ):
+            if isinstance(parts, Exception):
+                raise parts
+            yield Batch(*(part.to(best_device(), non_blocking=part.is_pinned()) for part in parts))
 
-    def __getitems__(self, views: Sequence[View]) -> list[Item]:
-        """On threads, which share the cache's memory and need no fork."""
-        return list(map_ahead(self.__getitem__, views))
+    def __getitems__(self, views: Sequence[View]) -> list[Item] | Exception:
+        """On threads, unless several processes share the work already."""
+        try:
+            return list((map if get_worker_info() else map_ahead)(self.__getitem__, views))
+        except (RiceleafError, OSError) as error:
+            return error  # if a process raised it, its message would hold a traceback
 
     def __getitem__(self, view: View) -> Item:
         example = view.example
+        if drawn := self._with_drawn_sign(view):
+            return drawn
         return *self._inputs(view), example.classes, example.signs, example.is_crop
+
+    def _processes(self, batches: Sequence[Sequence[View]]) -> int:
+        worth_it = len(batches) >= _BATCHES_WORTH_A_FORK
+        return loading_processes(3 * self.recipe.size**2 * len(batches[0])) if worth_it else 0
 
     def _draw(self, random: Generator) -> list[Example]:
         chances = np.array([example.weight for example in self.examples])
@@ -107,12 +134,11 @@ class Views(Dataset[Item]):
         side, mask = self.recipe.crop_size if cropped and self._located else size, example.lesions
         random = np.random.default_rng([self._seed, int(example.digest, 16), number])
         if number == PLAIN or settings == Augment():
-            pixels = self._decoded(
-                f"{example.digest}-{side}", lambda: read_pixels(example.path, side)
-            )
+            pixels = self._photos.square(example, side)
         elif self._located and example.is_located:
             pixels, mask = close_view(
-                self._source(example),
+                self._photos.source(example),
+                self._photos.leaf(example),
                 mask,
                 settings,
                 size,
@@ -122,44 +148,34 @@ class Views(Dataset[Item]):
                 example.is_crop,
             )
         else:
-            pixels = whole_view(self._source(example), settings, side, random)
-        if mask is None:
-            return pixels.copy(), np.zeros((_MASK_SIDE, _MASK_SIDE), np.float32)
-        return pixels.copy(), cv2.resize(mask, (_MASK_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+            pixels = whole_view(self._photos.source(example), settings, side, random)
+        return pixels.copy(), _small(mask)
 
-    def _source(self, example: Example) -> Pixels:
-        """The photo in its true shape, with pixels enough for the closest view, up to double."""
-        settings = self.recipe.augment
-        side = math.ceil(self.recipe.size * min(2, max(settings.close_up, 1.25 + settings.zoom)))
-
-        def decode() -> Pixels:
-            image = read_photo(example.path, side).image
-            scale = min(1, side / math.sqrt(image.width * image.height))
-            return np.asarray(image.resize([math.ceil(scale * length) for length in image.size]))
-
-        return self._decoded(f"{example.digest}-source-{side}", decode)
-
-    def _decoded(self, key: str, decode: Callable[[], Pixels]) -> Pixels:
-        path = self._folder / f"{key}.npy"
-        if path.exists():
-            pixels: Pixels = np.load(path)
-            return pixels
-        pixels = decode()
-        # If another thread wrote it first, Windows guards it while it is read.
-        with suppress(PermissionError), replacing(path) as draft, draft.open("wb") as file:
-            np.save(file, pixels)
-        return pixels
+    def _with_drawn_sign(self, view: View) -> Item | None:
+        """Now and then, a healthy leaf with a sign drawn on it takes a view's place."""
+        settings, size = self.recipe.augment, self.recipe.size
+        random = np.random.default_rng([self._seed, int(view.example.digest, 16), view.number, 1])
+        if view.number == PLAIN or random.random() >= settings.drawn_lesions:
+            return None
+        for row in random.integers(len(self._blank), size=_TRIES) if self._blank else ():
+            if (leaf := self._photos.leaf(example := self._blank[row])) is None:
+                continue
+            sign = random.choice(DRAWN_SIGNS)
+            photo, mask = draw_sign(self._photos.source(example), leaf, sign, random)
+            side = self.recipe.crop_size if view.cropped else size
+            background = partial(self._background, example, side, random)
+            pixels, mask = close_view(photo, leaf, mask, settings, size, side, background, random)
+            signs = np.equal(SIGN_NAMES, sign).astype(np.float32)
+            return pixels.copy(), _small(mask), 0 * example.classes, signs, True
+        return None
 
     def _background(self, example: Example, side: int, random: Generator) -> Pixels:
         scene = backgrounds.drawn(side, random)
         # A photo that is not of the crop gets a drawn scene: rice behind it would make it rice.
         for _ in range(4 if example.is_crop and self._scenes and random.random() < 0.75 else 0):
             other = self._scenes[random.integers(len(self._scenes))]
-            photo = self._source(other)
-            if backgrounds.leaf_on_paper(photo) is None and (
-                other.is_crop or random.random() < 0.3
-            ):
-                view = whole_view(photo, self.recipe.augment, side, random)
+            if self._photos.leaf(other) is None and (other.is_crop or random.random() < 0.3):
+                view = whole_view(self._photos.source(other), self.recipe.augment, side, random)
                 scene = backgrounds.photographed(view, random)
                 break
         return backgrounds.with_fingers(scene, random) if random.random() < 0.25 else scene
@@ -216,6 +232,12 @@ class FrozenViews(Views):
     def __getitems__(self, views: Sequence[View]) -> list[Item]:
         return [self[view] for view in views]  # too quick to gain from threads
 
+    def _processes(self, batches: Sequence[Sequence[View]]) -> int:
+        return 0
+
+    def _with_drawn_sign(self, view: View) -> None:
+        return None
+
     def _inputs(self, view: View) -> tuple[NDArray[Any], NDArray[Any]]:
         with self._path(view).open("rb") as file:
             return np.load(file), np.load(file)
@@ -228,6 +250,12 @@ class FrozenViews(Views):
         if example.lesions is not None:
             key.update(example.lesions.tobytes())
         return self._folder / f"{key.hexdigest()[:32]}.npy"
+
+
+def _small(mask: Mask | None) -> NDArray[Any]:
+    if mask is None:
+        return np.zeros((_MASK_SIDE, _MASK_SIDE), np.float32)
+    return cv2.resize(mask, (_MASK_SIDE,) * 2, interpolation=cv2.INTER_AREA)
 
 
 @torch.no_grad()

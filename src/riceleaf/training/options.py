@@ -11,7 +11,8 @@ class Options:
 
     recipe: Annotated[
         str | None,
-        "default, fine-tune, bundled, lite, paper-1, paper-2, or a TOML file. Default: default.",
+        "default, fine-tune, pruned, teacher, bundled, lite, paper-1, paper-2, or a TOML file. "
+        "Default: default.",
     ] = None
     epochs: Annotated[int | None, "Most epochs: passes over the photos, or rounds of `draws`."] = (
         None

@@ -31,11 +31,15 @@ class Augment(BaseModel):
     saturation: Strength = 0
     colour_cast: Strength = 0
     aspect: float = Field(default=0, ge=0, le=0.5)
+    gamma: float = Field(default=1, ge=1, le=3)
     blur: Share = 0
+    grain: Share = 0
     # The rest apply to photos with a row in the table of signs or a teacher, and to other things.
     close_up: float = Field(default=1, ge=1, le=4)
     new_background: Share = 0
     cut_out: Share = 0
+    shadow: Share = 0
+    drawn_lesions: Share = 0
 
 
 class Recipe(BaseModel):

@@ -3,6 +3,7 @@
 Every choice comes from the generator that is passed in, so threads cannot disturb the seed.
 """
 
+import io
 import math
 from collections.abc import Callable
 
@@ -14,7 +15,7 @@ from PIL import Image
 from torchvision.transforms.v2 import functional as colours
 
 from riceleaf.photos import Pixels
-from riceleaf.training.backgrounds import leaf_on_paper
+from riceleaf.training.backgrounds import shaded
 from riceleaf.training.examples import Mask
 from riceleaf.training.recipe import Augment
 
@@ -40,6 +41,7 @@ def whole_view(photo: Pixels, settings: Augment, side: int, random: Generator) -
 
 def close_view(
     photo: Pixels,
+    leaf: Mask | None,
     lesions: Mask | None,
     settings: Augment,
     size: int,
@@ -52,6 +54,7 @@ def close_view(
 
     Args:
         photo: Of any size, in its true shape.
+        leaf: Where the leaf is, if it lies on paper.
         lesions: Where the damage is. Without it, any part of the photo will do.
         settings: The largest changes.
         size: The side at which the model sees a whole photo. It sets the scale.
@@ -60,7 +63,6 @@ def close_view(
         random: Makes the choices.
         is_crop: If not, what is moved to another scene has a broad leaf's shape.
     """
-    leaf = leaf_on_paper(photo)
     # A model sees photos stretched to a square. Views range from that to the true shape.
     unstretch = (photo.shape[1] / photo.shape[0]) ** (random.uniform() / 2)
     scale = size * np.array([unstretch, 1 / unstretch])
@@ -83,7 +85,10 @@ def close_view(
         kept = _surroundings(mask, spot, random)
     else:
         return _relight(view, settings, random), mask
-    view = np.asarray(cv2.blendLinear(view, background(), kept, 1 - kept))
+    scene = background()
+    if settings.shadow and random.random() < settings.shadow:
+        scene = shaded(scene, kept, random)
+    view = np.asarray(cv2.blendLinear(view, scene, kept, 1 - kept))
     return _relight(view, settings, random), mask * kept
 
 
@@ -164,7 +169,21 @@ def _relight(pixels: Pixels, settings: Augment, random: Generator) -> Pixels:
     if settings.colour_cast:
         red, blue = (_around_one(settings.colour_cast, random) for _ in range(2))
         image = image.convert("RGB", (red, 0, 0, 0, 0, 1, 0, 0, 0, 0, blue, 0))
+    if settings.gamma > 1:  # against white paper, a camera darkens the leaf and not the paper
+        curve = np.linspace(0, 1, 256) ** settings.gamma ** random.uniform(-0.7, 1)
+        image = image.point((255 * curve).round().astype(int).tolist() * 3)
     if random.random() < settings.blur:
         smaller = round(image.width * random.uniform(0.55, 0.9))
         image = image.resize((smaller, smaller)).resize(image.size)
+    if settings.grain and random.random() < settings.grain:
+        return _grainy(np.asarray(image), random)
     return np.asarray(image)
+
+
+def _grainy(pixels: Pixels, random: Generator) -> Pixels:
+    """As a phone or a messenger leaves a small photo: sharpened, and saved as a JPEG."""
+    amount = random.uniform(0, 1.5)
+    sharp = cv2.addWeighted(pixels, 1 + amount, cv2.GaussianBlur(pixels, (5, 5), 1), -amount, 0)
+    file = io.BytesIO()
+    Image.fromarray(sharp).save(file, "JPEG", quality=int(random.integers(50, 96)))
+    return np.asarray(Image.open(file))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from timm.models import is_model_in_modules
+from timm.models.vision_transformer import VisionTransformer
 from torch import nn
 
 from riceleaf.core.errors import UsageError
@@ -23,6 +24,7 @@ PAPER_NETWORKS: dict[str, type[CustomCnn | LightCnn]] = {
 }
 LESION_BACKBONES = {
     "lesion": "vit_small_patch14_dinov2.lvd142m",
+    "lesion-large": "vit_large_patch14_dinov2.lvd142m",
     "lesion-lite": "mobilenetv3_small_100.lamb_in1k",
 }
 
@@ -52,12 +54,14 @@ def build_network(
         network = wrap(module, len(labels), recipe)
     elif recipe.arch in PAPER_NETWORKS:
         network = PAPER_NETWORKS[recipe.arch](len(labels), recipe.size, recipe.dropout)
-    elif recipe.arch == "lesion":
+    elif recipe.arch in LESION_BACKBONES:
         backbone = Backbone(LESION_BACKBONES[recipe.arch], recipe, weights)
-        network = Lesion(TwoDepths(backbone, recipe.dropped_patches), labels, signs)
-    elif recipe.arch == "lesion-lite":
-        backbone = Backbone(LESION_BACKBONES[recipe.arch], recipe, weights)
-        network = Lesion(Pyramid(backbone), labels, signs)
+        body = (
+            TwoDepths(backbone, recipe.dropped_patches)
+            if isinstance(backbone.model, VisionTransformer)
+            else Pyramid(backbone)
+        )
+        network = Lesion(body, labels, signs)
     else:
         network = Transfer(Backbone(recipe.arch, recipe, weights), len(labels), recipe)
     network.labels, network.signs = list(labels), list(signs)
@@ -76,7 +80,7 @@ def check_arch(recipe: Recipe, weights: Path | bool, signs: bool = False) -> Non
     """
     if recipe.arch not in LESION_BACKBONES and (signs or recipe.crop_size):
         raise UsageError(
-            f"--signs and crop_size need the architecture {' or '.join(LESION_BACKBONES)}."
+            f"--signs and crop_size need one of the architectures {', '.join(LESION_BACKBONES)}."
         )
     if recipe.dropped_patches and (recipe.arch != "lesion" or not recipe.fine_tune):
         raise UsageError(

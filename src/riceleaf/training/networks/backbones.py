@@ -98,8 +98,9 @@ def _find(arch: str, weights: Path | bool) -> PretrainedCfg:
     if config is None or (weights is True and not config.has_weights):
         alike = timm.list_pretrained(f"*{arch.split('.')[0]}*")[:5]
         raise UsageError(
-            f"There is no architecture {arch!r}. Name lesion, lesion-lite, custom-cnn, light-cnn "
-            f"or a pretrained timm model, such as {', '.join(alike) or 'resnet18.a1_in1k'}."
+            f"There is no architecture {arch!r}. Name lesion, lesion-lite, lesion-large, "
+            "custom-cnn, light-cnn or a pretrained timm model, such as "
+            f"{', '.join(alike) or 'resnet18.a1_in1k'}."
         )
     return config
 

@@ -36,6 +36,8 @@ class Lesion(Network):
     ) -> None:
         head = nn.Linear(body.channels, len(labels))
         super().__init__(body, MeanPool(), head, 0, body.mean, body.std)
+        self._routed = isinstance(body, TwoDepths) and body.router is not None
+        self.projection: nn.Linear | None = None  # onto a teacher's features, in training alone
         self.norm = nn.LayerNorm(body.channels, elementwise_affine=False)
         self.sign_head = nn.Linear(body.channels, len(signs)) if signs else None
         for layer in filter(None, (self.head, self.sign_head)):
@@ -57,12 +59,18 @@ class Lesion(Network):
         """
         self.sign_prior.copy_((counts / counts.mean()).clamp(0.01, 1).log())
 
+    def patches(self, grid: Tensor) -> Tensor:
+        """The features that the heads read, without a router's two channels."""
+        features: Tensor = self.norm(grid[..., :-2] if self._routed else grid)
+        return features
+
+    def kept(self, grid: Tensor) -> Tensor:
+        """1 for a patch that went through every block, and 0 for one that was dropped."""
+        return grid[..., -1] if self._routed else torch.ones_like(grid[..., 0])
+
     def outputs(self, grid: Tensor) -> Outputs:
-        patches, routing = grid.flatten(1, 2), None  # (N, patches, channels)
-        kept = torch.ones_like(patches[..., :1])
-        if grid.shape[3] > self.head.in_features:
-            patches, routing, kept = patches[..., :-2], grid[..., -2], patches[..., -1:]
-        patches, dropped = self.norm(patches), _NEVER * (1 - kept)
+        patches, kept = self.patches(grid).flatten(1, 2), self.kept(grid).flatten(1)[..., None]
+        dropped = _NEVER * (1 - kept)
         logits, lesions = _pool(self.head(patches) + dropped, self.healthy)
         name_logits, sign_logits = logits, None
         if self.sign_head:
@@ -81,7 +89,7 @@ class Lesion(Network):
             name_logits,
             sign_logits,
             lesions.reshape(grid.shape[:3]),
-            routing,
+            grid[..., -2] if self._routed else None,
         )
 
     def heatmap(self, grid: Tensor, outputs: Outputs) -> Tensor:

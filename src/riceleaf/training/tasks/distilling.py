@@ -20,6 +20,7 @@ from riceleaf.training import ranks
 from riceleaf.training.examples import Example
 from riceleaf.training.loaders import Batch
 from riceleaf.training.networks.base import Network
+from riceleaf.training.networks.lesion import Lesion
 from riceleaf.training.tasks.classifying import label_loss, routing_loss
 
 _TEACHER_SHARE = 0.5  # of each target
@@ -33,15 +34,16 @@ class Distilling:
     has_heatmaps: bool  # whether the masks are the teacher's heat maps
 
     def loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        grid = batch.grid(self.network)
+        return self._answer_loss(batch.grid(self.network), batch)
+
+    def _answer_loss(self, grid: Tensor, batch: Batch) -> tuple[Tensor, Tensor]:
         outputs = self.network.outputs(grid)
         losses = label_loss(outputs, batch, smoothing=0)  # the teacher's answers are soft already
-        if outputs.lesions is not None and self.has_heatmaps:
+        if isinstance(self.network, Lesion) and self.has_heatmaps:
             heat = self.network.heatmap(grid, outputs)
             taught = interpolate(batch.lesions[:, None], heat.shape[1:], mode="bilinear")[:, 0]
             misses = binary_cross_entropy(heat, taught.clamp(0, 1), reduction="none")
-            if outputs.routing is not None:  # a patch that was dropped has no answer to mend
-                misses = misses * grid[..., -1]
+            misses = misses * self.network.kept(grid)  # a dropped patch has no answer to mend
             losses = losses + _HEAT_WEIGHT * misses.mean(dim=(1, 2)) * batch.is_crop
         return losses + routing_loss(outputs, batch), outputs.logits
 

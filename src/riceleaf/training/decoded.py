@@ -1,0 +1,64 @@
+"""Training photos, decoded once and kept on disk, since every epoch reads them again."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from riceleaf.core.files import replacing
+from riceleaf.photos import Pixels, read_photo, read_pixels
+from riceleaf.training.backgrounds import leaf_on_paper
+from riceleaf.training.examples import Example, Mask
+from riceleaf.training.recipe import Recipe
+
+
+class Decoded:
+    """Safe to share between threads and processes.
+
+    Args:
+        folder: Holds the pixels by their photos' digests.
+        recipe: Says how close a view can come.
+    """
+
+    def __init__(self, folder: Path, recipe: Recipe) -> None:
+        self._folder = folder
+        folder.mkdir(parents=True, exist_ok=True)
+        closest = max(recipe.augment.close_up, 1.25 + recipe.augment.zoom)
+        self._side = math.ceil(recipe.size * min(2, closest))
+
+    def square(self, example: Example, side: int) -> Pixels:
+        """The photo as a model sees it."""
+        return self._kept(f"{example.digest}-{side}", lambda: read_pixels(example.path, side))
+
+    def source(self, example: Example) -> Pixels:
+        """The photo in its true shape, with pixels enough for the closest view, up to double."""
+
+        def decode() -> Pixels:
+            image = read_photo(example.path, self._side).image
+            scale = min(1, self._side / math.sqrt(image.width * image.height))
+            return np.asarray(image.resize([math.ceil(scale * length) for length in image.size]))
+
+        return self._kept(f"{example.digest}-source-{self._side}", decode)
+
+    def leaf(self, example: Example) -> Mask | None:
+        """Where the leaf is, if it lies on paper."""
+
+        def find() -> Pixels:
+            leaf = leaf_on_paper(self.source(example))
+            return np.asarray([] if leaf is None else (255 * leaf).round(), np.uint8)
+
+        leaf = self._kept(f"{example.digest}-leaf-{self._side}", find)
+        return np.divide(leaf, 255, dtype=np.float32) if leaf.size else None
+
+    def _kept(self, key: str, make: Callable[[], Pixels]) -> Pixels:
+        path = self._folder / f"{key}.npy"
+        if path.exists():
+            pixels: Pixels = np.load(path)
+            return pixels
+        pixels = make()
+        # If another thread wrote it first, Windows guards it while it is read.
+        with suppress(PermissionError), replacing(path) as draft, draft.open("wb") as file:
+            np.save(file, pixels)
+        return pixels
