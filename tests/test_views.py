@@ -10,7 +10,7 @@ from PIL import Image
 
 from riceleaf.core.errors import RiceleafError
 from riceleaf.training import loaders
-from riceleaf.training.backgrounds import leaf_on_paper, shaded
+from riceleaf.training.backgrounds import bare_paper, leaf_on_paper, shaded
 from riceleaf.training.drawn_lesions import DRAWN_SIGNS, draw_sign
 from riceleaf.training.examples import Example
 from riceleaf.training.loaders import View, Views, in_batches
@@ -85,6 +85,13 @@ def test_a_shadow_darkens_a_part_of_the_scene():
     scene, leaf = np.full((224, 224, 3), 200, np.uint8), leaf_on_paper(on_paper())
     dark = shaded(scene, leaf, np.random.default_rng(0))
     assert dark.max() == 200 and 0.5 < (dark < 185).mean() / leaf.mean() < 2
+
+
+@pytest.mark.parametrize("angle", range(0, 180, 20))
+def test_bare_paper_holds_no_leaf(angle):
+    photo = cv2.resize(on_paper(angle=angle), (400, 250))
+    paper = bare_paper(photo, leaf_on_paper(photo))
+    assert paper.min() == 235 and min(paper.shape[:2]) > 30
 
 
 @pytest.mark.filterwarnings("ignore:.*(fork|worker processes)")

@@ -94,3 +94,41 @@ def shaded(scene: Pixels, leaf: Mask, random: Generator) -> Pixels:
     move = np.column_stack([np.eye(2), random.normal(0, side / 14, 2)])
     shadow = cv2.blur(cv2.warpAffine(leaf, move, (side, side)), [int(random.integers(2, 16))] * 2)
     return np.asarray(scene * (1 - random.uniform(0.15, 0.65) * shadow[..., None]), np.uint8)
+
+
+def cluttered(scene: Pixels, random: Generator) -> Pixels:
+    """The scene under a few blocks, discs or lines of print, in any colour.
+
+    Args:
+        scene: A square.
+        random: Makes the choices.
+    """
+    side, kind, scene = len(scene), random.integers(3), scene.copy()
+    for _ in range(random.integers(1, 16)):
+        colour, corner = random.uniform(0, 255, 3).tolist(), random.integers(side, size=2)
+        extent = random.integers(side // 16, side // 3, 2)
+        if kind == 0:
+            cv2.rectangle(scene, corner.tolist(), (corner + extent).tolist(), colour, -1)
+        elif kind == 1:
+            cv2.circle(scene, corner.tolist(), int(extent[0]), colour, -1)
+        else:
+            words = "".join(map(chr, random.integers(48, 123, 40)))
+            scale = random.uniform(0.2, 0.7)
+            cv2.putText(scene, words, (0, int(corner[1])), 0, scale, colour, 1, cv2.LINE_AA)
+    return scene
+
+
+def bare_paper(photo: Pixels, leaf: Mask) -> Pixels:
+    """The largest part of the photo that the leaf keeps clear of.
+
+    Args:
+        photo: Of a leaf on paper.
+        leaf: Where the leaf is.
+    """
+    room = cv2.distanceTransform(np.pad(leaf == 0, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
+    middle, reach = np.array(divmod(room.argmax(), _SIDE)), 0.8 * room.max()
+    (top, left), (bottom, right) = (
+        np.ceil((middle + way * reach).clip(0) / _SIDE * photo.shape[:2]).astype(int)
+        for way in (-1, 1)
+    )
+    return photo[top : bottom + 1, left : right + 1]

@@ -71,7 +71,7 @@ class Views(Dataset[Item]):
     """
 
     def __init__(self, examples: Sequence[Example], recipe: Recipe, folder: Path) -> None:
-        self._folder, self._photos = folder, Decoded(folder, recipe)
+        self._folder, self.photos = folder, Decoded(folder, recipe)
         self.examples, self.recipe, self._seed = examples, recipe, recipe.seed
         self._scenes = [e for e in examples if e.is_sound or not e.is_crop]
         # Without masks, only healthy leaves would get close views, and the zoom would tell them.
@@ -134,11 +134,11 @@ class Views(Dataset[Item]):
         side, mask = self.recipe.crop_size if cropped and self._located else size, example.lesions
         random = np.random.default_rng([self._seed, int(example.digest, 16), number])
         if number == PLAIN or settings == Augment():
-            pixels = self._photos.square(example, side)
+            pixels = self.photos.square(example, side)
         elif self._located and example.is_located:
             pixels, mask = close_view(
-                self._photos.source(example),
-                self._photos.leaf(example),
+                self.photos.source(example),
+                self.photos.leaf(example),
                 mask,
                 settings,
                 size,
@@ -148,7 +148,7 @@ class Views(Dataset[Item]):
                 example.is_crop,
             )
         else:
-            pixels = whole_view(self._photos.source(example), settings, side, random)
+            pixels = whole_view(self.photos.source(example), settings, side, random)
         return pixels.copy(), _small(mask)
 
     def _with_drawn_sign(self, view: View) -> Item | None:
@@ -158,10 +158,10 @@ class Views(Dataset[Item]):
         if view.number == PLAIN or random.random() >= settings.drawn_lesions:
             return None
         for row in random.integers(len(self._blank), size=_TRIES) if self._blank else ():
-            if (leaf := self._photos.leaf(example := self._blank[row])) is None:
+            if (leaf := self.photos.leaf(example := self._blank[row])) is None:
                 continue
             sign = random.choice(DRAWN_SIGNS)
-            photo, mask = draw_sign(self._photos.source(example), leaf, sign, random)
+            photo, mask = draw_sign(self.photos.source(example), leaf, sign, random)
             side = self.recipe.crop_size if view.cropped else size
             background = partial(self._background, example, side, random)
             pixels, mask = close_view(photo, leaf, mask, settings, size, side, background, random)
@@ -174,8 +174,8 @@ class Views(Dataset[Item]):
         # A photo that is not of the crop gets a drawn scene: rice behind it would make it rice.
         for _ in range(4 if example.is_crop and self._scenes and random.random() < 0.75 else 0):
             other = self._scenes[random.integers(len(self._scenes))]
-            if self._photos.leaf(other) is None and (other.is_crop or random.random() < 0.3):
-                view = whole_view(self._photos.source(other), self.recipe.augment, side, random)
+            if self.photos.leaf(other) is None and (other.is_crop or random.random() < 0.3):
+                view = whole_view(self.photos.source(other), self.recipe.augment, side, random)
                 scene = backgrounds.photographed(view, random)
                 break
         return backgrounds.with_fingers(scene, random) if random.random() < 0.25 else scene

@@ -27,6 +27,7 @@ from riceleaf.evaluation.reports import scores
 from riceleaf.evaluation.unseen import is_doubtful
 from riceleaf.model.writing import save_with_info
 from riceleaf.training import ranks
+from riceleaf.training.crop_head import refit_crop_head
 from riceleaf.training.device import best_device
 from riceleaf.training.engine import Engine
 from riceleaf.training.export.card import AuthorsCard
@@ -115,6 +116,8 @@ def run_job(
 
     def finish() -> Metrics:
         note(f"Kept epoch {engine.kept_epoch} of {len(engine.history)}. Exporting and testing.")
+        if job.others:
+            refit_crop_head(engine.network, engine.views)
         save_weights(engine.network, job.recipe, results.draft)
         path = results.draft / "model.onnx"
         packaged = package(engine, job, dataset, split, path, calibration, int8)

@@ -1,0 +1,78 @@
+"""The last step of a run with `--others`: the output behind `not_rice` meets empty scenes.
+
+Paper and hands appear in training only behind the crop, so by themselves they would pass for it,
+and for a healthy leaf at that.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+import torch
+from numpy.random import Generator
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor
+
+from riceleaf.core.progress import track
+from riceleaf.photos import Pixels
+from riceleaf.training import backgrounds
+from riceleaf.training.device import best_device, fast_precision
+from riceleaf.training.loaders import View, Views, in_batches
+from riceleaf.training.networks.base import Network
+from riceleaf.training.transforms import whole_view
+
+_MOST_VIEWS = 4000
+_EMPTY_SHARE = 0.15  # empty scenes for each view
+_FEWEST_EMPTY = 64
+_BATCH = 32
+
+
+@torch.no_grad()
+def refit_crop_head(network: Network, views: Views) -> None:
+    """Fit that one layer again. No class's score changes.
+
+    Args:
+        network: Trained, and with a `crop_head`.
+        views: Those that it was trained on.
+    """
+    head, random = network.eval().crop_head, np.random.default_rng(views.recipe.seed)
+    assert head is not None
+    real = views.epoch(0, random)[:_MOST_VIEWS]
+    count = max(round(_EMPTY_SHARE * len(real)), _FEWEST_EMPTY)
+    empty = np.stack([_empty_scene(views, real, random) for _ in range(count)])
+    batches, empty_batches = in_batches(real, _BATCH), torch.split(torch.tensor(empty), _BATCH)
+
+    def grids() -> Iterator[Tensor]:
+        yield from (batch.grid(network) for batch in views.load(batches))
+        for pixels in empty_batches:
+            with fast_precision():
+                grid = network.condense(network.grid(pixels.to(best_device())))
+            yield grid.float()
+
+    rows: list[Tensor] = []
+    with head.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].cpu())):
+        for grid in track(grids(), "Learning what is no leaf", len(batches) + len(empty_batches)):
+            network.outputs(grid)
+    features = torch.cat(rows).double().numpy()
+    mean, spread = features.mean(axis=0), max(features.var(axis=0).mean() ** 0.5, 1e-6)
+    is_crop = [view.example.is_crop for view in real] + [False] * count
+    fitted = LogisticRegression(max_iter=2000).fit((features - mean) / spread, is_crop)
+    weight = fitted.coef_ / spread
+    head.weight.copy_(torch.from_numpy(weight))
+    head.bias.copy_(torch.from_numpy(fitted.intercept_ - weight @ mean))
+
+
+def _empty_scene(views: Views, real: Sequence[View], random: Generator) -> Pixels:
+    """Real paper without its leaf, or a drawn scene. Some have fingers or things on them."""
+    size, example = views.recipe.size, real[int(random.integers(len(real)))].example
+    leaf = views.photos.leaf(example) if example.is_crop else None
+    if leaf is None or random.random() < 0.3:
+        scene = backgrounds.drawn(size, random)
+    else:
+        paper = backgrounds.bare_paper(views.photos.source(example), leaf)
+        scene = np.asarray(cv2.resize(paper, (size, size)))
+    if (choice := random.random()) < 0.25:
+        scene = backgrounds.with_fingers(scene, random)
+    elif choice < 0.6:
+        scene = backgrounds.cluttered(scene, random)
+    return whole_view(scene, views.recipe.augment, size, random)
