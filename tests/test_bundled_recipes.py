@@ -4,12 +4,15 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
+from conftest import SMALL_BACKBONE, quick_recipe
 from leaves import CLASSES, draw_collection, draw_leaf, draw_thing
+from PIL import Image
 
 import riceleaf
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.model import BUNDLED, Model, open_model
 from riceleaf.model.metadata import WIDEN_KEY
+from riceleaf.training import backgrounds
 from riceleaf.training.device import best_device
 from riceleaf.training.loaders import Batch
 from riceleaf.training.networks import build_network
@@ -94,6 +97,23 @@ def test_it_turns_other_things_away(model):
     assert sum(not one.candidates for one in found) >= 8
 
 
+def test_a_run_with_other_things_turns_empty_scenes_away_too(tmp_path):
+    for folder in ("photos/blast", "photos/healthy", "things"):
+        (tmp_path / folder).mkdir(parents=True)
+    for seed in range(16):
+        for label in ("blast", "healthy"):
+            draw_leaf(label, seed).save(tmp_path / "photos" / label / f"{seed}.jpg")
+        noise = np.random.default_rng(seed).integers(256, size=(64, 64, 3), dtype="u1")
+        Image.fromarray(noise).save(tmp_path / "things" / f"{seed}.jpg")
+    recipe = quick_recipe(arch=SMALL_BACKBONE, size=96, epochs=10)
+    riceleaf.train(tmp_path / "photos", tmp_path / "run", recipe=recipe, others=tmp_path / "things")
+    model, random = Model(tmp_path / "run" / "model.onnx"), np.random.default_rng(7)
+    hands = [backgrounds.with_fingers(backgrounds.drawn(96, random), random) for _ in range(20)]
+    leaves = [np.asarray(draw_leaf("healthy", seed).resize((96, 96))) for seed in range(90, 100)]
+    assert sum(model.read(hand).familiarity < 0 for hand in hands) >= 18
+    assert all(model.read(pixels).familiarity > 0 for pixels in leaves)
+
+
 def test_the_heat_map_is_hot_on_a_sick_leaf_alone(model):
     sick, sound = (model.read(leaf(label, 101)).heatmap for label in ("brown_spot", "healthy"))
     assert sick.max() > sound.max() + 0.2
@@ -114,6 +134,15 @@ def test_the_later_blocks_see_only_the_kept_patches_and_those_hold_the_spots(def
 def test_each_bundled_file_has_the_settings_of_its_recipe(name, recipe):
     stated = load_recipe(**open_model(name).info.card.recipe)
     assert stated == load_recipe(recipe, epochs=stated.epochs, split=stated.split)
+
+
+@pytest.mark.parametrize("name", ["default", "lite"])
+def test_a_bundled_model_takes_no_empty_scene_for_a_leaf(name):
+    random = np.random.default_rng(7)
+    papers = [backgrounds.drawn(224, random) for _ in range(10)]
+    scenes = [*papers, *(backgrounds.with_fingers(paper, random) for paper in papers)]
+    found = riceleaf.diagnose([*map(Image.fromarray, scenes), *map(draw_thing, range(10))], name)
+    assert not any(one.candidates for one in found)
 
 
 def test_a_student_comes_closer_to_the_features_of_a_wider_teacher():

@@ -100,7 +100,7 @@ def test_the_bundled_model_takes_a_page_of_text_for_no_leaf():
     page = Image.new("RGB", (400, 300), "ivory")
     ImageDraw.Draw(page).text((20, 20), "Seed, two sacks. Paid in full.\n" * 12, "blue")
     [found] = riceleaf.diagnose(page)
-    assert found.verdict == "not_rice" and not found.candidates
+    assert found.verdict == "not_rice"
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from conftest import run_cli
+from PIL import Image
 
 import riceleaf
 from riceleaf.dataset.importers import list_photos
@@ -35,6 +36,13 @@ def test_beans_and_groceries_get_no_diagnosis(uci_run, real_data):
     ]
     assert {found.label for found in riceleaf.diagnose(things, uci_run)} == {None}
     assert {found.verdict for found in riceleaf.diagnose(things)} == {"not_rice"}
+
+
+@pytest.mark.parametrize("name", ["default", "lite"])
+def test_the_paper_beside_a_leaf_gets_no_diagnosis(name, real_data):
+    photos = sorted((real_data / "rice" / "sulawesi").glob("*/*"))[::4]
+    corners = [Image.open(path).crop((0, 0, 300, 300)) for path in photos]
+    assert {found.label for found in riceleaf.diagnose(corners, name)} == {None}
 
 
 @pytest.mark.parametrize("name", ["default", "lite"])
