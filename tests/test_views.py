@@ -94,6 +94,13 @@ def test_bare_paper_holds_no_leaf(angle):
     assert paper.min() == 235 and min(paper.shape[:2]) > 30
 
 
+@pytest.mark.parametrize("shape", [(1, 300), (300, 1), (2, 2)])
+def test_bare_paper_is_never_empty(shape):
+    leaf = np.ones((224, 224), "f")
+    leaf[150:, 150:] = 0
+    assert bare_paper(np.zeros((*shape, 3), "u1"), leaf).size
+
+
 @pytest.mark.filterwarnings("ignore:.*(fork|worker processes)")
 class TestOnProcesses:
     """As on Linux with a GPU."""

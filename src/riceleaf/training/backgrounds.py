@@ -131,4 +131,4 @@ def bare_paper(photo: Pixels, leaf: Mask) -> Pixels:
         np.ceil((middle + way * reach).clip(0) / _SIDE * photo.shape[:2]).astype(int)
         for way in (-1, 1)
     )
-    return photo[top : bottom + 1, left : right + 1]
+    return photo[min(top, len(photo) - 1) : bottom + 1, min(left, photo.shape[1] - 1) : right + 1]

@@ -24,7 +24,7 @@ from riceleaf.training.transforms import whole_view
 _MOST_VIEWS = 4000
 _EMPTY_SHARE = 0.15  # empty scenes for each view
 _FEWEST_EMPTY = 64
-_BATCH = 32
+_LARGEST_BATCH = 32
 
 
 @torch.no_grad()
@@ -39,15 +39,16 @@ def refit_crop_head(network: Network, views: Views) -> None:
     assert head is not None
     real = views.epoch(0, random)[:_MOST_VIEWS]
     count = max(round(_EMPTY_SHARE * len(real)), _FEWEST_EMPTY)
-    empty = np.stack([_empty_scene(views, real, random) for _ in range(count)])
-    batches, empty_batches = in_batches(real, _BATCH), torch.split(torch.tensor(empty), _BATCH)
+    size = min(views.recipe.batch_size, _LARGEST_BATCH)
+    batches, empty_batches = in_batches(real, size), range(0, count, size)
 
     def grids() -> Iterator[Tensor]:
         yield from (batch.grid(network) for batch in views.load(batches))
-        for pixels in empty_batches:
+        for done in empty_batches:
+            scenes = [_empty_scene(views, real, random) for _ in range(min(size, count - done))]
             with fast_precision():
-                grid = network.condense(network.grid(pixels.to(best_device())))
-            yield grid.float()
+                grid = network.grid(torch.from_numpy(np.stack(scenes)).to(best_device()))
+            yield network.condense(grid).float()
 
     rows: list[Tensor] = []
     with head.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].cpu())):
