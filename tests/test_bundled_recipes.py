@@ -98,11 +98,9 @@ def test_it_turns_other_things_away(model):
 
 
 def test_a_run_with_other_things_turns_empty_scenes_away_too(tmp_path):
-    for folder in ("photos/blast", "photos/healthy", "things"):
-        (tmp_path / folder).mkdir(parents=True)
+    draw_collection(tmp_path / "photos", ("blast", "healthy"), 16)
+    (tmp_path / "things").mkdir()
     for seed in range(16):
-        for label in ("blast", "healthy"):
-            draw_leaf(label, seed).save(tmp_path / "photos" / label / f"{seed}.jpg")
         noise = np.random.default_rng(seed).integers(256, size=(64, 64, 3), dtype="u1")
         Image.fromarray(noise).save(tmp_path / "things" / f"{seed}.jpg")
     recipe = quick_recipe(arch=SMALL_BACKBONE, size=96, epochs=10)

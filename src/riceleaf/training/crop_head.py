@@ -16,8 +16,7 @@ from torch import Tensor
 from riceleaf.core.progress import track
 from riceleaf.photos import Pixels
 from riceleaf.training import backgrounds
-from riceleaf.training.device import best_device, fast_precision
-from riceleaf.training.loaders import View, Views, in_batches
+from riceleaf.training.loaders import View, Views, condensed_grids, in_batches
 from riceleaf.training.networks.base import Network
 from riceleaf.training.transforms import whole_view
 
@@ -46,9 +45,7 @@ def refit_crop_head(network: Network, views: Views) -> None:
         yield from (batch.grid(network) for batch in views.load(batches))
         for done in empty_batches:
             scenes = [_empty_scene(views, real, random) for _ in range(min(size, count - done))]
-            with fast_precision():
-                grid = network.grid(torch.from_numpy(np.stack(scenes)).to(best_device()))
-            yield network.condense(grid).float()
+            yield condensed_grids(network, np.stack(scenes)).float()
 
     rows: list[Tensor] = []
     with head.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].cpu())):

@@ -76,7 +76,8 @@ class Views(Dataset[Item]):
         self._scenes = [e for e in examples if e.is_sound or not e.is_crop]
         # Without masks, only healthy leaves would get close views, and the zoom would tell them.
         self._located = any(example.lesions is not None for example in examples)
-        self._blank = [e for e in examples if self._located and e.is_sound and e.signs.any()]
+        drawing = self._located and recipe.augment.drawn_lesions
+        self._blank = [e for e in examples if e.is_sound and e.signs.any()] if drawing else []
 
     def epoch(self, number: int, random: Generator) -> list[View]:
         """The views of one epoch, in order."""
@@ -153,11 +154,13 @@ class Views(Dataset[Item]):
 
     def _with_drawn_sign(self, view: View) -> Item | None:
         """Now and then, a healthy leaf with a sign drawn on it takes a view's place."""
+        if view.number == PLAIN or not self._blank:
+            return None
         settings, size = self.recipe.augment, self.recipe.size
         random = np.random.default_rng([self._seed, int(view.example.digest, 16), view.number, 1])
-        if view.number == PLAIN or random.random() >= settings.drawn_lesions:
+        if random.random() >= settings.drawn_lesions:
             return None
-        for row in random.integers(len(self._blank), size=_TRIES) if self._blank else ():
+        for row in random.integers(len(self._blank), size=_TRIES):
             if (leaf := self.photos.leaf(example := self._blank[row])) is None:
                 continue
             sign = random.choice(DRAWN_SIGNS)
@@ -196,6 +199,7 @@ class FrozenViews(Views):
     ) -> None:
         super().__init__(examples, recipe, folder)
         self._seed = 0
+        self._blank = []  # a stored grid keeps its photo's targets, so no sign is drawn
         wanted = min(recipe.most_views, math.ceil(recipe.frozen_views / len(examples)))
         self._count = 1 if recipe.augment == Augment() else wanted
         self._body = hashlib.sha256(f"{recipe.arch} {recipe.size} {recipe.pooling}".encode())
@@ -222,8 +226,7 @@ class FrozenViews(Views):
         ):
             # Rounding depends on a batch's size. Padding gives a resumed run the same grids.
             pixels = np.stack([rows[n % len(rows)][0] for n in range(_FROZEN_BATCH)])
-            with fast_precision():
-                grids = network.condense(network.grid(torch.from_numpy(pixels).to(best_device())))
+            grids = condensed_grids(network, pixels)
             for view, (_, mask), grid in zip(batch, rows, grids.half().cpu().numpy(), strict=False):
                 with replacing(self._path(view)) as draft, draft.open("wb") as file:
                     np.save(file, grid)
@@ -234,9 +237,6 @@ class FrozenViews(Views):
 
     def _processes(self, batches: Sequence[Sequence[View]]) -> int:
         return 0
-
-    def _with_drawn_sign(self, view: View) -> None:
-        return None
 
     def _inputs(self, view: View) -> tuple[NDArray[Any], NDArray[Any]]:
         with self._path(view).open("rb") as file:
@@ -250,6 +250,12 @@ class FrozenViews(Views):
         if example.lesions is not None:
             key.update(example.lesions.tobytes())
         return self._folder / f"{key.hexdigest()[:32]}.npy"
+
+
+def condensed_grids(network: Network, pixels: Pixels) -> Tensor:
+    """The body's work on (N, size, size, 3) pixels, cut down to what the heads need."""
+    with fast_precision():
+        return network.condense(network.grid(torch.from_numpy(pixels).to(best_device())))
 
 
 def _small(mask: Mask | None) -> NDArray[Any]:
