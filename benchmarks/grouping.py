@@ -22,7 +22,7 @@ from PIL import Image
 from riceleaf.core.files import find_photos
 from riceleaf.core.progress import track
 from riceleaf.core.threads import map_ahead
-from riceleaf.dataset.duplicates import group_copies
+from riceleaf.dataset.duplicates.search import group_copies
 
 SIDE = 256
 

@@ -16,7 +16,7 @@ import numpy as np
 from common import PEERS, arguments, peers_python, phone_photo
 from PIL import Image
 
-from riceleaf.measuring import measure_photo
+from riceleaf.measuring.run import measure_photo
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("experiments", "tests")]
 from paper_leaves import draw_sheet

@@ -26,10 +26,11 @@ from riceleaf.diseases.names import HEALTHY, RICE, in_words
 from riceleaf.evaluation.assessment import Prediction, predict
 from riceleaf.evaluation.calibration import tempered
 from riceleaf.evaluation.readings import stored_reading
-from riceleaf.evaluation.scores import Estimate, share
+from riceleaf.evaluation.scores import share
 from riceleaf.evaluation.unseen import is_doubtful, leave_one_out, recalibrated
 from riceleaf.model import Model, open_model
 from riceleaf.photos import read_photo, read_pixels
+from riceleaf.tables.estimate import Estimate
 
 COLLECTIONS = ("sulawesi", "cortez", "iot-field", "shrestha", "rahman")
 TURNED = 200  # photos

@@ -16,11 +16,13 @@ from riceleaf.dataset.samples import Sample
 from riceleaf.dataset.splits import Split, fold_dataset
 from riceleaf.evaluation.assessment import accuracy, predict
 from riceleaf.evaluation.metrics import Metrics, Training
-from riceleaf.evaluation.reports.charts import curves_chart, interval_chart, svg
+from riceleaf.evaluation.reports.charts import curves_chart
 from riceleaf.evaluation.reports.comparison import RESULTS
-from riceleaf.evaluation.scores import Estimate, share
+from riceleaf.evaluation.scores import share
 from riceleaf.model import open_model
 from riceleaf.photos import read_photo
+from riceleaf.reports.charts import interval_chart, svg
+from riceleaf.tables.estimate import Estimate
 from riceleaf.training.comparison import compare_on
 from riceleaf.training.job import Job
 from riceleaf.training.recipe import load_recipe

@@ -16,10 +16,10 @@ from riceleaf.core.results import Results
 from riceleaf.dataset.reader import Dataset, read_dataset
 from riceleaf.dataset.splits import split_dataset
 from riceleaf.evaluation.assessment import measure_cost
-from riceleaf.evaluation.reports.charts import interval_chart, svg
 from riceleaf.evaluation.reports.comparison import RESULTS
 from riceleaf.model import open_model
 from riceleaf.photos import read_photo
+from riceleaf.reports.charts import interval_chart, svg
 from riceleaf.training.comparison import compare_on
 from riceleaf.training.job import Job
 from riceleaf.training.recipe import Augment, load_recipe

@@ -17,8 +17,8 @@ from scipy.stats import binomtest
 from riceleaf.core.cache import cached_json, file_digest
 from riceleaf.core.progress import track
 from riceleaf.dataset.reader import by_group, read_dataset
-from riceleaf.diagnosis import diagnose
 from riceleaf.diagnosis.questions import ask, check_answers
+from riceleaf.diagnosis.run import diagnose
 from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.diseases.key import CANNOT_TELL, key, usual_answers
 from riceleaf.diseases.names import RICE, in_words

@@ -23,7 +23,7 @@ from severity_photos import (
     with_interval,
 )
 
-from riceleaf.measuring import measure_photo
+from riceleaf.measuring.run import measure_photo
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from paper_leaves import PAPERS, draw_sheet

@@ -19,7 +19,7 @@ from tomli_w import dumps
 from typer.main import get_command
 from typer.testing import CliRunner
 
-from riceleaf.cli import app
+from riceleaf.cli.app import app
 from riceleaf.training import recipe
 
 ROOT = Path(__file__).parents[1]

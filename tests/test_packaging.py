@@ -21,7 +21,7 @@ import pytest
 from leaves import draw_leaf, encode
 from typer.testing import CliRunner
 
-from riceleaf.cli import app
+from riceleaf.cli.app import app
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]

@@ -8,8 +8,8 @@ from conftest import run_cli
 from PIL import Image
 
 import riceleaf
-from riceleaf.dataset.importers import list_photos
 from riceleaf.diseases.names import RICE_CLASSES, is_rice, match_names
+from riceleaf.inputs.sources import list_photos
 from riceleaf.model import Model, open_model
 
 

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 from riceleaf.core.errors import RiceleafError
 
 if TYPE_CHECKING:
-    from riceleaf.adapting import adapt as adapt
-    from riceleaf.auditing import audit as audit
-    from riceleaf.diagnosis import diagnose as diagnose
-    from riceleaf.diagnosis import diagnose_each as diagnose_each
+    from riceleaf.adapting.run import adapt as adapt
+    from riceleaf.auditing.run import audit as audit
     from riceleaf.diagnosis.questions import ask as ask
+    from riceleaf.diagnosis.run import diagnose as diagnose
+    from riceleaf.diagnosis.run import diagnose_each as diagnose_each
     from riceleaf.diagnosis.verdicts import Diagnosis as Diagnosis
     from riceleaf.diseases.guide import guide as guide
     from riceleaf.evaluation.run import evaluate as evaluate
-    from riceleaf.exporting import export as export
-    from riceleaf.labelling import label as label
-    from riceleaf.measuring import Measurement as Measurement
-    from riceleaf.measuring import measure as measure
-    from riceleaf.measuring import measure_each as measure_each
+    from riceleaf.exporting.run import export as export
+    from riceleaf.labelling.run import label as label
+    from riceleaf.measuring.run import Measurement as Measurement
+    from riceleaf.measuring.run import measure as measure
+    from riceleaf.measuring.run import measure_each as measure_each
     from riceleaf.model import Model as Model
-    from riceleaf.surveying import survey as survey
+    from riceleaf.surveying.run import survey as survey
     from riceleaf.training.comparison import compare as compare
     from riceleaf.training.run import train as train
     from riceleaf.training.tuning import tune as tune
@@ -35,22 +35,22 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 # Each name's home, and the extra that it needs. Nothing heavy is imported until it is used.
 _PUBLIC = {
     "Diagnosis": ("diagnosis.verdicts", None),
-    "Measurement": ("measuring", "data"),
+    "Measurement": ("measuring.run", "data"),
     "Model": ("model", None),
-    "adapt": ("adapting", "data"),
+    "adapt": ("adapting.run", "data"),
     "ask": ("diagnosis.questions", None),
-    "audit": ("auditing", "data"),
-    "diagnose": ("diagnosis", None),
-    "diagnose_each": ("diagnosis", None),
+    "audit": ("auditing.run", "data"),
+    "diagnose": ("diagnosis.run", None),
+    "diagnose_each": ("diagnosis.run", None),
     "evaluate": ("evaluation.run", "data"),
-    "export": ("exporting", "litert"),
+    "export": ("exporting.run", "litert"),
     "guide": ("diseases.guide", None),
-    "measure": ("measuring", "data"),
-    "measure_each": ("measuring", "data"),
-    "label": ("labelling", "data"),
+    "measure": ("measuring.run", "data"),
+    "measure_each": ("measuring.run", "data"),
+    "label": ("labelling.run", "data"),
     "serve": ("web.server", None),
     "site": ("web.site", None),
-    "survey": ("surveying", "data"),
+    "survey": ("surveying.run", "data"),
     "train": ("training.run", "train"),
     "compare": ("training.comparison", "train"),
     "tune": ("training.tuning", "train"),

@@ -20,7 +20,7 @@ def main() -> None:
 
     signal.signal(signal.SIGINT, interrupt)
     try:
-        from riceleaf.cli import run
+        from riceleaf.cli.app import run
 
         run()
     except BaseException as error:

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from riceleaf.dataset.importers import list_photos
-from riceleaf.labelling import open_work
+from riceleaf.inputs.sources import list_photos
 from riceleaf.labelling.app import create_app
+from riceleaf.labelling.run import open_work
 from riceleaf.web.access import LocalOnly
 from web.browsing import DESKTOP
 from web.hosts import running

@@ -11,7 +11,7 @@ from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 from sklearn.preprocessing import StandardScaler
 
 from riceleaf.auditing.shortcuts import FOLDS, testable
-from riceleaf.dataset.duplicates import group_copies
+from riceleaf.dataset.duplicates.search import group_copies
 from riceleaf.dataset.reader import Dataset, by_group
 from riceleaf.dataset.samples import Sample
 from riceleaf.model import Floats

@@ -25,7 +25,7 @@ def adapt(
     metrics = riceleaf.adapt(data, out, model, drop_others=drop_others, overwrite=overwrite)
     print_summary(metrics, out)
     if metrics.adaptation and not metrics.adaptation.kept:
-        from riceleaf.adapting import NOT_KEPT  # needs the [data] extra
+        from riceleaf.adapting.run import NOT_KEPT  # needs the [data] extra
 
         raise RiceleafError(NOT_KEPT)
     raise Exit(1 if metrics.left_out["unreadable"] else 0)

@@ -17,7 +17,7 @@ from riceleaf.core.progress import note, printable
 from riceleaf.diagnosis.sources import Sources
 
 if TYPE_CHECKING:
-    from riceleaf.measuring import Leaf, Measurement
+    from riceleaf.measuring.run import Leaf, Measurement
 
 
 def measure(

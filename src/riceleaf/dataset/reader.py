@@ -13,14 +13,14 @@ from riceleaf.core.errors import RiceleafError, UnreadablePhotoError
 from riceleaf.core.files import path_text
 from riceleaf.core.progress import note, track
 from riceleaf.core.threads import map_ahead
-from riceleaf.dataset.duplicates import group_copies
 from riceleaf.dataset.duplicates.frames import SIDE
+from riceleaf.dataset.duplicates.search import group_copies
 from riceleaf.dataset.duplicates.store import FrameStore, code_version, frame_store
-from riceleaf.dataset.importers import Data as Data
-from riceleaf.dataset.importers import list_photos
 from riceleaf.dataset.perceptual_hash import perceptual_hash
 from riceleaf.dataset.samples import ListedPhoto, Sample
 from riceleaf.diseases.names import RICE, is_rice, match_names
+from riceleaf.inputs.sources import Data as Data
+from riceleaf.inputs.sources import list_photos
 from riceleaf.photos import read_photo
 
 _UNREADABLE_NAMED = 20

@@ -11,12 +11,12 @@ from sklearn.model_selection import StratifiedGroupKFold
 from riceleaf.core.cache import file_digest
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import path_text, write_csv
+from riceleaf.core.paths import relative_path
 from riceleaf.core.progress import note
-from riceleaf.dataset.paths import relative_path
 from riceleaf.dataset.reader import Dataset, by_group
 from riceleaf.dataset.samples import Part, Sample, part_named
-from riceleaf.dataset.tables import read_table
 from riceleaf.diseases.names import name_key
+from riceleaf.tables.reading import read_table
 
 Ratios = tuple[float, float, float]  # train, validation, test
 MIN_DISTINCT_PHOTOS = 3  # a class: one each to train, validate and test on

@@ -45,6 +45,13 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_\u200b\ufeff]|(?<!\d)-(?!\d)", "", folded)
 
 
+def plot_key(name: str) -> str:
+    """`Plot 7`, `plot_7` and `Plot07` are one plot. `1-2`, `1.2` and `12` are three."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    pieces = re.findall(r"\d+|[^\d\s_\-\u200b\ufeff]+", folded)
+    return "".join(f"<{int(piece)}>" if piece.isdecimal() else piece for piece in pieces)
+
+
 def class_key(name: str) -> str:
     """A class name's key, which also ignores the punctuation of a sentence around it.
 

@@ -16,11 +16,12 @@ from riceleaf.diagnosis.quality import FLAWS
 from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.evaluation.curves import Areas, Coverage, areas, coverage
 from riceleaf.evaluation.outcomes import Outcome
-from riceleaf.evaluation.scores import Estimate, Scores, score, share
+from riceleaf.evaluation.scores import Scores, score, share
 from riceleaf.evaluation.stress import stressed
 from riceleaf.model import Model, Reading
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.photos import read_photo, read_pixels
+from riceleaf.tables.estimate import Estimate
 
 _TIMED_RUNS = 10
 

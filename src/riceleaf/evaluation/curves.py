@@ -8,8 +8,9 @@ from pydantic import BaseModel
 from scipy.stats import rankdata
 from sklearn.metrics import precision_recall_curve, roc_curve
 
-from riceleaf.evaluation.intervals import Codes, Estimate, distinct, estimate, numbered, resamples
+from riceleaf.evaluation.intervals import Codes, distinct, estimate, numbered, resamples
 from riceleaf.evaluation.outcomes import Outcome
+from riceleaf.tables.estimate import Estimate
 
 CONFIDENCE_LEVELS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 _GRID = np.linspace(0, 1, 501)  # on which the curves of the classes are averaged

@@ -5,25 +5,15 @@ from collections.abc import Hashable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
 from scipy.stats import binomtest, norm
+
+from riceleaf.tables.estimate import Estimate
 
 RESAMPLES = 1000
 _TAILS = (0.025, 0.975)
 
 Codes = NDArray[np.int64]
 Draws = NDArray[np.float64]  # a figure as observed, then in each bootstrap draw
-
-
-class Estimate(BaseModel):
-    """A figure with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    def __str__(self) -> str:
-        return f"{self.value:.3f} ({self.low:.2f}–{self.high:.2f})"
 
 
 class Difference(Estimate):

@@ -6,9 +6,9 @@ from pydantic import BaseModel
 
 from riceleaf.evaluation.assessment import Assessment, Cost
 from riceleaf.evaluation.curves import Areas, Coverage
-from riceleaf.evaluation.reports.table import Table
 from riceleaf.evaluation.reports.tables import comparison_tables, run_tables
 from riceleaf.evaluation.scores import Differences, Scores
+from riceleaf.tables.table import Table
 
 
 class Epoch(BaseModel):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from riceleaf.core.files import plain_cell, write_csv
-from riceleaf.dataset.paths import relative_path
+from riceleaf.core.paths import relative_path
 
 _COLUMNS = ("path", "label", "predicted", "confidence", "verdict", "group")
 _PROBABILITY = "p_"  # starts the column of each class, as in the CSV of `diagnose`

@@ -14,7 +14,7 @@ from riceleaf.evaluation.intervals import (
     paired_difference,
     resamples,
 )
-from riceleaf.evaluation.intervals import Estimate as Estimate
+from riceleaf.tables.estimate import Estimate
 
 _OVERALL = ("accuracy", "balanced_accuracy", "macro_f1")
 

@@ -10,7 +10,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from riceleaf.adapting import NOT_KEPT, write_adapted
+from riceleaf.adapting.run import NOT_KEPT, write_adapted
 from riceleaf.core.errors import RiceleafError, UnreadablePhotoError, UsageError
 from riceleaf.core.files import path_text
 from riceleaf.core.results import Results

@@ -10,11 +10,12 @@ import numpy as np
 from pydantic import BaseModel
 
 from riceleaf.adapting.head import Head, fit_head
-from riceleaf.evaluation.scores import Estimate, share
+from riceleaf.evaluation.scores import share
 from riceleaf.labelling.choosing import choose
 from riceleaf.labelling.pile import PilePhoto
 from riceleaf.labelling.table import SKIPPED
 from riceleaf.model import Floats, Model
+from riceleaf.tables.estimate import Estimate
 
 RANDOM_ONE_IN = 4  # of the photos that are offered
 MIN_SCORED = 5  # photos

@@ -8,7 +8,7 @@ from pathlib import Path
 from riceleaf.core.errors import UnreadablePhotoError
 from riceleaf.core.progress import note, track
 from riceleaf.core.threads import map_ahead
-from riceleaf.dataset.duplicates import group_copies
+from riceleaf.dataset.duplicates.search import group_copies
 from riceleaf.dataset.duplicates.store import FrameStore, frame_store
 from riceleaf.dataset.reader import inspect_photo
 from riceleaf.dataset.samples import ListedPhoto, Sample

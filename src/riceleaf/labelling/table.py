@@ -8,11 +8,11 @@ from pathlib import Path
 
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import FOR_EXCEL, write_csv
-from riceleaf.dataset.importers.locating import existing_file
-from riceleaf.dataset.paths import relative_path
-from riceleaf.dataset.tables import read_table
+from riceleaf.core.paths import relative_path
 from riceleaf.diseases.names import RICE, match_names, means_no_label
+from riceleaf.inputs.locating import existing_file
 from riceleaf.model.metadata import ModelInfo
+from riceleaf.tables.reading import read_table
 
 LABELS = "labels.csv"
 SKIPPED = ""  # the label of a photo that the user passed over

@@ -13,8 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Bbox
 
-from riceleaf.evaluation.curves import Curve
-from riceleaf.evaluation.reports.charts import COLOURS, draw_lines
+from riceleaf.reports.charts import COLOURS, Curve, draw_lines
 from riceleaf.surveying.tallies import Progress
 
 _MOST_WITH_INTERVALS = 4  # curves in one chart

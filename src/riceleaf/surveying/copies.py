@@ -7,9 +7,9 @@ from itertools import pairwise
 from scipy.cluster.hierarchy import DisjointSet
 
 from riceleaf.core.progress import quiet, track
-from riceleaf.dataset.duplicates import group_copies
-from riceleaf.dataset.importers.listing import some
+from riceleaf.dataset.duplicates.search import group_copies
 from riceleaf.dataset.perceptual_hash import recognised
+from riceleaf.inputs.listing import some
 from riceleaf.surveying.observations import Observation, grouped
 
 # A visit with more photos is searched in overlapping blocks, which bounds the memory.

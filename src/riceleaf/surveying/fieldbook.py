@@ -8,8 +8,8 @@ from riceleaf.core.errors import UsageError
 from riceleaf.core.files import StrPath, path_text
 from riceleaf.core.progress import track
 from riceleaf.core.threads import map_ahead
-from riceleaf.dataset.importers import list_photos
 from riceleaf.diseases.names import name_key
+from riceleaf.inputs.sources import list_photos
 from riceleaf.photos import read_capture
 from riceleaf.surveying import plots, times
 from riceleaf.surveying.dates import DateOrder

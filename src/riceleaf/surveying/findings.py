@@ -10,11 +10,11 @@ from riceleaf.core.errors import UnreadablePhotoError
 from riceleaf.core.progress import track
 from riceleaf.core.threads import map_ahead
 from riceleaf.dataset.duplicates.store import code_version
-from riceleaf.dataset.importers.listing import some
 from riceleaf.dataset.perceptual_hash import perceptual_hash
 from riceleaf.diagnosis.examine import examine
 from riceleaf.diseases.names import RICE, class_key, is_healthy, match_names, rice_problem
-from riceleaf.measuring import measure_photo
+from riceleaf.inputs.listing import some
+from riceleaf.measuring.run import measure_photo
 from riceleaf.model import Model
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.photos import read_photo

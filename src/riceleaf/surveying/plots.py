@@ -9,11 +9,11 @@ from pathlib import Path
 
 from riceleaf.core.errors import RiceleafError
 from riceleaf.core.files import path_text
-from riceleaf.dataset.importers.listing import some
-from riceleaf.dataset.tables import read_table
 from riceleaf.diseases.names import rice_class
+from riceleaf.inputs.listing import some
 from riceleaf.surveying.observations import Observation, full_path, grouped, matching_keys
 from riceleaf.surveying.times import is_date_folder
+from riceleaf.tables.reading import read_table
 
 PLOT_COLUMNS = ("plot", "plotid", "plotno", "plotnumber", "plotname", "plotcode", "field")
 NO_PLOT = "(no plot)"

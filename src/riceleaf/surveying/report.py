@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from riceleaf.evaluation.reports.page import figure_files, write_figures, write_page
+from riceleaf.reports.page import figure_files, write_figures, write_page
 from riceleaf.surveying import charts
 from riceleaf.surveying.summary import INCIDENCE, Survey, share_in_words
 from riceleaf.surveying.tallies import Progress
@@ -36,7 +36,7 @@ def write_report(folder: Path, survey: Survey) -> None:
         figures.append(("map", charts.plot_map(placed)))
     write_page(
         folder / "report.html",
-        "survey.html",
+        "surveying/survey.html",
         survey=survey,
         days=survey.days,
         charts=write_figures(folder, figures, {}),

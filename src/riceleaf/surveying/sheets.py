@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from riceleaf.core.files import write_csv, write_json
-from riceleaf.dataset.paths import relative_path
+from riceleaf.core.paths import relative_path
 from riceleaf.surveying.columns import PHOTO_COLUMNS, beside, own_columns
 from riceleaf.surveying.fieldbook import FieldBook
 from riceleaf.surveying.summary import INCIDENCE, Survey

@@ -5,13 +5,13 @@ from datetime import date
 from pydantic import BaseModel
 
 from riceleaf.diseases.names import in_words, name_key
-from riceleaf.evaluation.reports.table import Table
 from riceleaf.surveying.columns import own_columns
 from riceleaf.surveying.fieldbook import FieldBook
 from riceleaf.surveying.observations import Observation, grouped
 from riceleaf.surveying.plots import NO_PLOT, first_spelling, spelling_key
 from riceleaf.surveying.positions import centre
 from riceleaf.surveying.tallies import Progress, Tally, follow, natural_order, tally
+from riceleaf.tables.table import Table
 
 NO_VALUE = "(none)"
 INCIDENCE = "A share of photos is incidence only if the leaves were picked at random."

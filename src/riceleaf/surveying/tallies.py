@@ -12,9 +12,10 @@ from pydantic import BaseModel
 from scipy import stats
 from scipy.integrate import trapezoid
 
-from riceleaf.evaluation.intervals import Estimate, wilson
+from riceleaf.evaluation.intervals import wilson
 from riceleaf.surveying.findings import joint_finding
 from riceleaf.surveying.observations import Observation, Position, grouped
+from riceleaf.tables.estimate import Estimate
 
 _ROUND_DAYS = 7
 

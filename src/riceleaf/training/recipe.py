@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from riceleaf.core.errors import UsageError
 from riceleaf.core.files import StrPath
-from riceleaf.dataset.text import read_text
+from riceleaf.tables.text import read_text
 
 _BUILT_IN = {path.stem: path for path in (Path(__file__).parent / "recipes").glob("*.toml")}
 

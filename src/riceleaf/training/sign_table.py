@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from riceleaf.core.cache import file_digest
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.dataset.tables import Row, read_table
 from riceleaf.diseases.names import name_key
 from riceleaf.diseases.signs import NO_SIGN, SIGNS, UNCLEAR
+from riceleaf.tables.reading import Row, read_table
 
 SIGN_NAMES = (NO_SIGN, *SIGNS, UNCLEAR)
 _SIGN_OF = {name_key(sign): sign for sign in SIGN_NAMES}

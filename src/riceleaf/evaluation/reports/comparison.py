@@ -11,8 +11,9 @@ from riceleaf.evaluation import curves
 from riceleaf.evaluation.metrics import Comparison, Epoch
 from riceleaf.evaluation.outcomes import Outcome
 from riceleaf.evaluation.reports import charts
-from riceleaf.evaluation.reports.page import figure_files, write_figures, write_page
 from riceleaf.evaluation.reports.tables import COMPARISON_TABLES
+from riceleaf.reports.charts import interval_chart
+from riceleaf.reports.page import figure_files, write_figures, write_page
 
 _CHARTS = ("models", "differences", "roc", "precision-recall", "coverage", "learning")
 _CONFUSIONS = "confusion-by-model"  # a folder among the charts
@@ -45,7 +46,7 @@ def write_comparison(
     ]
     write_page(
         folder / "report.html",
-        "comparison.html",
+        "evaluation/reports/comparison.html",
         comparison=comparison,
         best=max(models, key=lambda name: models[name].test.accuracy.value),
         confusions=confusions,
@@ -68,13 +69,13 @@ def _overlaid_charts(
         "accuracy": {name: c.test.accuracy for name, c in models.items()},
         "macro-F1": {name: c.test.macro_f1 for name, c in models.items()},
     }
-    yield "models", charts.interval_chart(scores, "Test score")
+    yield "models", interval_chart(scores, "Test score")
     if pairs := {f"{p.first} less {p.second}": p for p in comparison.pairs}:
         gaps = {
             "accuracy": {name: pair.accuracy for name, pair in pairs.items()},
             "macro-F1": {name: pair.macro_f1 for name, pair in pairs.items()},
         }
-        yield "differences", charts.interval_chart(gaps, "Paired difference", around_zero=True)
+        yield "differences", interval_chart(gaps, "Paired difference", around_zero=True)
     if areas := {name: c.areas.macro for name, c in models.items() if c.areas}:
         roc = {name: curves.mean_curve(curves.roc_curves(outcomes[name])) for name in areas}
         pr = {n: curves.mean_curve(curves.precision_recall_curves(outcomes[n])) for n in areas}

@@ -13,10 +13,11 @@ from riceleaf.evaluation.assessment import Prediction
 from riceleaf.evaluation.metrics import Metrics
 from riceleaf.evaluation.outcomes import Outcome, write_outcomes
 from riceleaf.evaluation.reports import charts
-from riceleaf.evaluation.reports.page import figure_files, write_figures, write_page
 from riceleaf.evaluation.reports.tables import RUN_TABLES
 from riceleaf.evaluation.stress import HIDDEN
 from riceleaf.model.metadata import ModelInfo
+from riceleaf.reports.charts import interval_chart
+from riceleaf.reports.page import figure_files, write_figures, write_page
 
 _CHARTS = ("confusion", "roc", "precision-recall", "coverage", "stress", "learning")
 SCORE_FILES = (*figure_files(_CHARTS, RUN_TABLES), "predictions.csv", "report.html", "metrics.json")
@@ -44,7 +45,7 @@ def write_results(
     tables = metrics.tables
     write_page(
         folder / "report.html",
-        "scores.html",
+        "evaluation/reports/scores.html",
         metrics=metrics,
         info=info,
         dataset=dataset,
@@ -71,7 +72,7 @@ def _charts(metrics: Metrics, outcomes: Sequence[Outcome]) -> Iterator[tuple[str
     if metrics.stress:
         rows = {"as taken": test, **metrics.stress}
         accuracies = {name: scores.accuracy for name, scores in rows.items()}
-        yield "stress", charts.interval_chart({"": accuracies}, "Accuracy")
+        yield "stress", interval_chart({"": accuracies}, "Accuracy")
     if metrics.training:
         yield "learning", charts.curves_chart(metrics.training.history, metrics.training.best_epoch)
 

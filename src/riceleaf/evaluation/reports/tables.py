@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from riceleaf.diseases.names import in_words
 from riceleaf.evaluation.assessment import Assessment
 from riceleaf.evaluation.curves import Area, Areas, Coverage
-from riceleaf.evaluation.reports.table import Cell, Table
 from riceleaf.evaluation.scores import Scores
+from riceleaf.tables.table import Cell, Table
 
 if TYPE_CHECKING:
     from riceleaf.evaluation.metrics import Comparison, Metrics, Training

@@ -7,8 +7,8 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from riceleaf.core.errors import UsageError
-from riceleaf.dataset.text import read_text
 from riceleaf.model.metadata import ModelInfo
+from riceleaf.tables.text import read_text
 
 
 class AuthorsCard(BaseModel):

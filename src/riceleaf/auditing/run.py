@@ -1,0 +1,85 @@
+"""`audit`: what a set of photos is worth, with or without labels. It only reads the photos."""
+
+from collections import defaultdict
+
+from riceleaf.auditing.advice import count
+from riceleaf.auditing.examining import examine
+from riceleaf.auditing.findings import Audit
+from riceleaf.auditing.labels import find_conflicts, find_suspects, representatives
+from riceleaf.auditing.shortcuts import FOLDS, find_shortcuts
+from riceleaf.core.files import StrPath, write_csv
+from riceleaf.core.paths import relative_path
+from riceleaf.core.results import Results
+from riceleaf.dataset.reader import Data, Dataset, read_dataset
+from riceleaf.model import Model, open_model
+from riceleaf.reports.charts import inline, interval_chart
+from riceleaf.reports.page import write_page
+
+RESULTS = ("groups.csv", "findings.csv", "report.html")
+
+
+def audit(
+    data: Data,
+    out: StrPath,
+    *,
+    crop: str | None = None,
+    unlabelled: bool = False,
+    model: Model | StrPath | None = None,
+    overwrite: bool = False,
+) -> Audit:
+    """Write `report.html`, `groups.csv` and `findings.csv`, and return the findings.
+
+    Args:
+        data: One collection or several. Photos need no labels.
+        out: The folder for the results.
+        crop: The crop, where the class names leave it unclear.
+        unlabelled: Do not take subfolders for classes, as when they are plots or dates.
+        model: The model whose embeddings check the labels.
+        overwrite: Replace earlier results in `out`.
+    """
+    opened = open_model(model)
+    with Results(out, RESULTS, overwrite) as results:
+        dataset = read_dataset(data, crop, unlabelled=True, class_folders=not unlabelled)
+        found = _findings(dataset, opened)
+        groups = sorted(
+            (relative_path(s.path, results.out), s.label, s.group) for s in dataset.samples
+        )
+        findings = [(relative_path(path, results.out), *rest) for path, *rest in found.rows()]
+        write_csv(results.draft / "groups.csv", [("path", "label", "group"), *groups])
+        write_csv(
+            results.draft / "findings.csv", [("path", "label", "finding", "detail"), *findings]
+        )
+        write_page(
+            results.draft / "report.html",
+            "auditing/audit.html",
+            found=found,
+            chart=_shortcut_chart(found) if found.shortcuts else None,
+            count=count,
+            folds=FOLDS,
+        )
+    return found
+
+
+def _findings(dataset: Dataset, model: Model) -> Audit:
+    samples = dataset.samples
+    examined = examine(samples, model, {sample.path for sample in representatives(samples)})
+    flawed, embeddings = defaultdict(list), {}
+    for sample, one in zip(samples, examined, strict=True):
+        if one.flaw:
+            flawed[one.flaw].append(sample)
+        if one.embedding is not None:
+            embeddings[sample.path] = one.embedding
+    return Audit(
+        dataset,
+        *find_conflicts(dataset),
+        suspects=find_suspects(samples, embeddings),
+        flawed=dict(sorted(flawed.items())),
+        shortcuts=find_shortcuts(samples, [one.border_colours for one in examined]),
+    )
+
+
+def _shortcut_chart(found: Audit) -> str:
+    estimates = {shortcut.clue: shortcut.scores.balanced_accuracy for shortcut in found.shortcuts}
+    figure = interval_chart({"": estimates}, "Balanced accuracy")
+    figure.axes[0].axvline(found.shortcuts[0].chance, color="black", linestyle=":")
+    return inline(figure)

@@ -1,0 +1,1 @@
+"""From folders, tables, exports and ZIPs to observations."""

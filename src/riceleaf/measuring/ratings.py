@@ -1,0 +1,56 @@
+"""Rating scales: a grade for each range of severity. The bundled ones lie in `scales/`."""
+
+import bisect
+import tomllib
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from riceleaf.core.errors import UsageError
+from riceleaf.core.files import StrPath
+
+BUNDLED = {path.stem: path for path in sorted(Path(__file__).with_name("scales").glob("*.toml"))}
+
+
+class RatingScale(BaseModel):
+    """Each grade with the highest severity that gets it, in percent."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    source: str = ""
+    up_to: dict[str, Annotated[float, Field(strict=True, ge=0, le=100)]]
+
+    @field_validator("up_to")
+    @classmethod
+    def _covers_every_severity(cls, up_to: dict[str, float]) -> dict[str, float]:
+        limits = list(up_to.values())
+        if limits[-1:] != [100] or any(low >= high for low, high in pairwise(limits)):
+            raise ValueError("the limits must rise from one grade to the next, and end at 100")
+        return up_to
+
+    def grade(self, severity: float) -> str:
+        """The grade of `severity`, a percentage."""
+        return list(self.up_to)[bisect.bisect_left(list(self.up_to.values()), severity)]
+
+
+def load_rating(name: StrPath) -> RatingScale:
+    """Read a rating scale.
+
+    Args:
+        name: That of a bundled scale, or the path of a TOML file.
+    """
+    path = BUNDLED.get(str(name), Path(name))
+    if not path.is_file():
+        raise UsageError(f"A rating scale is {', '.join(BUNDLED)} or a TOML file, not {name}.")
+    try:
+        return RatingScale.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except ValidationError as error:
+        first = error.errors()[0]
+        problem = (
+            f"{'.'.join(map(str, first['loc']))}: {first['msg'].removeprefix('Value error, ')}"
+        )
+        raise UsageError(f"{path} is not a rating scale ({problem}).") from error
+    except ValueError as error:
+        raise UsageError(f"{path} is not TOML saved as UTF-8 ({error}).") from error

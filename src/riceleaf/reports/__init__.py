@@ -1,0 +1,1 @@
+"""What every report shares: the page, and charts as SVG."""
