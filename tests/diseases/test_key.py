@@ -17,8 +17,8 @@ from riceleaf.diseases.key import (
     sign_likelihoods,
     usual_answers,
 )
-from riceleaf.diseases.languages import TRANSLATIONS, words
-from riceleaf.diseases.names import RICE_CLASSES
+from riceleaf.diseases.languages import words
+from riceleaf.diseases.names import RICE_CLASSES, TRANSLATIONS
 from riceleaf.diseases.signs import NO_SIGN, SIGNS, UNCLEAR
 from riceleaf.web.assets import PAGE
 
@@ -110,6 +110,9 @@ def test_a_translation_covers_the_present_text_and_keeps_its_figures(language):
     file = (TRANSLATIONS / f"{language}.toml").read_text(encoding="utf-8")
     assert "Model-translated and unreviewed" in file
     translated = tomllib.loads(file)
+    typed = {"disease", "diseased", "no disease", "none", "yes", "no", "not rice", "unknown"}
+    for text in (*typed, "not sure", "not {name}"):  # these are read, and never shown
+        assert translated.pop(text)
     assert set(translated) == texts(words()) - {""}
     assert texts(words(language)) == {*translated.values(), ""}
     for english, theirs in translated.items():

@@ -1,22 +1,29 @@
 """How a photo counts in a tally. The app has the same rule, under a parity test."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple, get_args
 
-from riceleaf.diseases.names import class_key, is_healthy, means_no_label
+from riceleaf.diseases.names import class_key, in_english, is_healthy, means_no_label
 
 Status = Literal["diseased", "healthy", "undecided", "not_rice", "unreadable"]
 # Who says so, the most trusted first: a person, the app's questions, or a model.
 Source = Literal["confirmed", "questions", "model"]
 
 # What people write in place of a class.
-_PLAIN_WORDS: dict[str, Status] = {
-    **dict.fromkeys(("none", "nil", "no", "nodisease", "nosymptoms", "absent", "ok"), "healthy"),
-    **dict.fromkeys(("negative", "notdiseased"), "healthy"),
+PLAIN_WORDS: dict[str, Status] = {
+    **dict.fromkeys(("none", "nil", "no", "nothing", "absent", "ok", "negative"), "healthy"),
+    **dict.fromkeys(("nodisease", "nosymptom", "nosymptoms", "nodamage", "noproblem"), "healthy"),
+    **dict.fromkeys(("notdiseased", "notsick", "notinfected", "uninfected", "clean"), "healthy"),
+    **dict.fromkeys(("nondiseased", "diseasefree", "nolisteddisease", "false"), "healthy"),
     **dict.fromkeys(("yes", "diseased", "disease", "sick", "present", "other"), "diseased"),
-    **dict.fromkeys(("positive", "unhealthy", "nothealthy"), "diseased"),
-    **dict.fromkeys(("notrice", "notaleaf"), "not_rice"),
+    **dict.fromkeys(("positive", "infected", "unhealthy", "nothealthy", "true"), "diseased"),
+    **dict.fromkeys(("notrice", "notaleaf", "notariceleaf"), "not_rice"),
 }
+# A denial or a doubt names no class: `not blast`, `maybe blast`, `blast or brown spot`.
+HEDGE = re.compile(
+    r"^(not?|non|maybe|perhaps|possibl[ey]|probabl[ey]|likely|suspect(ed)?)[ _-]|[ _]or[ _]"
+)
 
 
 class Finding(NamedTuple):
@@ -25,14 +32,16 @@ class Finding(NamedTuple):
     source: Source = "model"
 
 
-def find(claims: Sequence[str], verdict: str, diseased: bool | None) -> Finding:
+def find(
+    claims: Sequence[str], verdict: str, diseased: bool | None, classes: Collection[str] = ()
+) -> Finding:
     """What one photo shows.
 
     `claims` holds the class that each `Source` names, in that order, as `match_names` spells it.
-    The model's `verdict` and `diseased` decide if none names a class.
+    The model's `verdict` and `diseased` decide if none names a class. `classes` are the model's.
     """
     for name, source in zip(claims, get_args(Source), strict=True):
-        if meant := meaning(name):
+        if meant := meaning(name, classes):
             return Finding(*meant, source)
     if verdict == "unreadable":
         return Finding("unreadable")
@@ -41,12 +50,17 @@ def find(claims: Sequence[str], verdict: str, diseased: bool | None) -> Finding:
     return Finding("diseased" if diseased else "undecided")
 
 
-def meaning(name: str) -> tuple[Status, str] | None:
-    """The status and the cause that a name stands for, or None if it says nothing."""
-    if means_no_label(name):
-        return None
-    if status := _PLAIN_WORDS.get(class_key(name)):
+def meaning(name: str, classes: Collection[str] = ()) -> tuple[Status, str] | None:
+    """The status and the cause that a name stands for, or None if it says nothing.
+
+    A bare number is a score on some scale. It names a class only if it is one of `classes`.
+    """
+    english = in_english(name)
+    if status := PLAIN_WORDS.get(class_key(english)):
         return status, ""
+    vague = means_no_label(name) or HEDGE.search(english.lower()) or not any(map(str.isalpha, name))
+    if vague and name not in classes:
+        return None
     return ("healthy", "") if is_healthy(name) else ("diseased", name)
 
 

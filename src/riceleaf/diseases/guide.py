@@ -8,7 +8,7 @@ from typing import overload
 from pydantic import BaseModel, ConfigDict, Field
 
 from riceleaf.core.errors import UsageError
-from riceleaf.diseases.names import name_key, rice_class
+from riceleaf.diseases.names import rice_problem
 
 
 class _Text(BaseModel):
@@ -52,7 +52,7 @@ def guide(disease: str | None = None) -> Guide | Entry:
 
 def entry_key(name: str) -> str | None:
     """Where a class of a rice model stands in the guide, if it does."""
-    return rice_class(name) or {name_key(key): key for key in _read().entries}.get(name_key(name))
+    return problem if (problem := rice_problem(name)) in _read().entries else None
 
 
 @functools.cache

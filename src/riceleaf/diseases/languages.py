@@ -1,23 +1,18 @@
 """The words of the guide and the key, in English and in each language of translations/."""
 
 import tomllib
-from pathlib import Path
 from typing import Any
 
 from riceleaf.diseases.guide import guide
 from riceleaf.diseases.key import key
-
-TRANSLATIONS = Path(__file__).parent / "translations"
+from riceleaf.diseases.names import TRANSLATIONS
 
 
 def words(language: str = "en") -> dict[str, Any]:
     """The guide, and the key's questions and answers. Sources stay as they are.
 
     A translation is keyed by the English text. So a text that changes shows in English until it
-    is translated again, and never as outdated advice.
-
-    Args:
-        language: A tag such as `bn`. One without a translation gets English.
+    is translated again, and never as outdated advice. An unknown language gets English.
     """
     questions = key().questions
     english = {

@@ -1,14 +1,21 @@
-"""One name for a class, however folders and tables spell it."""
+"""One name for a class or a plot, however it is spelled and in whichever shipped language.
 
+web/page/engine/names.js is the browser's port.
+"""
+
+import functools
 import re
+import tomllib
 import unicodedata
 from collections.abc import Collection, Iterable
+from pathlib import Path
 
 RICE = "rice"
 HEALTHY = "healthy"
+TRANSLATIONS = Path(__file__).parent / "translations"
 
 # Whole names only: `sheath blight` is not `blight`, nor `neck blast` `blast`.
-_ALIASES = {
+_CLASSES = {
     "bacterial_leaf_blight": ("bacterial blight", "blight", "leaf blight", "blb"),
     "blast": ("leaf blast",),
     "brown_spot": ("brown leaf spot", "brown spots"),
@@ -20,27 +27,35 @@ _ALIASES = {
     "sheath_blight": (),
     "tungro": ("tungro virus",),
 }
-RICE_CLASSES = tuple(_ALIASES)
-
-_OTHER_RICE_PROBLEMS = (
-    *("bacterial leaf streak", "bacterial panicle blight", "bakanae", "dead heart", "false smut"),
-    *("grassy stunt", "leaf folder", "neck blast", "ragged stunt", "sheath rot", "stem borer"),
+RICE_CLASSES = tuple(_CLASSES)
+# Problems that the bundled models lack. The first ones show that the crop is rice.
+_TYPICAL = (
+    *("bacterial_leaf_streak", "bacterial_panicle_blight", "bakanae", "dead_heart", "false_smut"),
+    *("grassy_stunt", "leaf_folder", "neck_blast", "ragged_stunt", "sheath_rot", "stem_borer"),
 )
+_OTHERS = {
+    **dict.fromkeys(("caseworm", "drought_injury", "gall_midge", "herbicide_injury"), ()),
+    **dict.fromkeys(("iron_toxicity", "panicle_blast", "rice_bug", "salt_injury", "stem_rot"), ()),
+    **dict.fromkeys(("thrips", "white_head", "white_leaf_streak", "whorl_maggot"), ()),
+    "brown_planthopper": ("bph",),
+    "grain_discolouration": ("grain discoloration",),
+    **{
+        f"{nutrient}_shortage": (f"{nutrient} deficiency",)
+        for nutrient in ("nitrogen", "phosphorus", "potassium", "zinc")
+    },
+}
 _ON_MANY_CROPS = ("blight", "leaf blight", "bacterial blight", "brown spot", "brown leaf spot")
-_RICE_WORD = re.compile("rice|paddy")
-# Not `none`, which may well stand for "no disease".
-_NO_LABEL = re.compile(
-    r"|n/?a|n\.a|nan|null|<na>|#n/a|#(name|null|num|ref|value|div/0)|[–—]+|.*\?|tbd|todo"
-    r"|unlabell?ed|notlabell?ed|nolabel|tolabel|unsorted|unknown|unsure|notsure"
+
+# For a whole key. Not `none`, which may well stand for "no disease".
+NO_LABEL = re.compile(
+    r"|n/?a|n\.a|nan|null|<na>|#n/a|#(name|null|num|ref|value|div/0)|[–—]+|.*\?\)?|tbd|todo"
+    r"|unlabell?ed|notlabell?ed|nolabel|tolabel|unsorted|unknown|unsure|notsure|undecided"
+    r"|cannottell|dontknow|don['’]tknow|donotknow"  # noqa: RUF001
 )
 
 
 def name_key(name: str) -> str:
-    """What is left of a name without its case, spaces, underscores and hyphens.
-
-    Args:
-        name: A name as a user wrote it.
-    """
+    """What is left of a name without its case, spaces, underscores and hyphens."""
     folded = unicodedata.normalize("NFKC", name).casefold()
     return re.sub(r"[\s_\u200b\ufeff]|(?<!\d)-(?!\d)", "", folded)
 
@@ -53,11 +68,7 @@ def plot_key(name: str) -> str:
 
 
 def class_key(name: str) -> str:
-    """A class name's key, which also ignores the punctuation of a sentence around it.
-
-    Args:
-        name: A name as a user wrote it.
-    """
+    """A class name's key, which also ignores the punctuation of a sentence around it."""
     return name_key(_unpunctuated(name))
 
 
@@ -65,81 +76,99 @@ def _unpunctuated(name: str) -> str:
     return re.sub(r"""^[\s"'‘“]+|[\s"'’”.,;:!।。]+$""", "", name)  # noqa: RUF001
 
 
+def _bare_key(name: str) -> str:
+    """`3. Rice blast disease` is `blast`."""
+    return re.sub(r"^\d+[.-]?|disease$", "", re.sub("rice|paddy", "", class_key(name)))
+
+
+PROBLEMS = {
+    _bare_key(spelling): problem
+    for problem, more in {**_CLASSES, **dict.fromkeys(_TYPICAL, ()), **_OTHERS}.items()
+    for spelling in (problem, *more)
+}
+
+
+@functools.cache
+def translated_names() -> dict[str, str]:
+    """The English for each name in translations/, by its `class_key`.
+
+    There, a name is a text in lower case. Brackets hold a second name, as in `aksip (stem borer)`.
+    A problem's name also counts with or without its language's word for "disease".
+    """
+    english: dict[str, str] = {}
+    for file in sorted(TRANSLATIONS.glob("*.toml")):
+        texts = tomllib.loads(file.read_text(encoding="utf-8"))
+        disease, negation = texts["disease"], texts.pop("not {name}")
+        for text in filter(str.islower, texts):
+            for name in {texts[text], *re.split("[()]", texts[text])} - {""}:
+                forms = {name: text}
+                if _bare_key(text) in PROBLEMS:
+                    short = name.removeprefix(disease)
+                    forms |= dict.fromkeys((short, disease + short, short + disease), text)
+                    forms |= {negation.format(name=form): f"not {text}" for form in (name, short)}
+                english |= {class_key(form): meant for form, meant in forms.items()}
+    return english
+
+
+def in_english(name: str) -> str:
+    """A name that a shipped translation gives, in English. Any other name stays as it is."""
+    if _bare_key(name) in PROBLEMS:  # so the bundled models never wait for the translations
+        return name
+    return translated_names().get(class_key(name), name)
+
+
 def means_no_label(name: str) -> bool:
-    """Whether a name marks the lack of a label, as `NA`, `Unlabeled` or a doubtful `blast?` do.
-
-    Args:
-        name: A name as a user wrote it.
-    """
-    return bool(_NO_LABEL.fullmatch(class_key(name)))
-
-
-_CLASS_OF = {name_key(a): label for label, more in _ALIASES.items() for a in (label, *more)}
-
-
-def rice_class(name: str) -> str | None:
-    """The known rice class that a name stands for, if any.
-
-    Args:
-        name: A name as a user wrote it.
-    """
-    return _CLASS_OF.get(re.sub(r"^\d+[.-]?|disease$", "", _RICE_WORD.sub("", class_key(name))))
+    """Whether a name marks the lack of a label, as `NA`, `Unlabeled` or a doubtful `blast?` do."""
+    return bool(NO_LABEL.fullmatch(class_key(in_english(name))))
 
 
 def rice_problem(name: str) -> str | None:
-    """Like `rice_class`, but it also knows the rice problems that the bundled models lack.
+    """The standard name of the common rice problem that a name stands for, or `healthy`."""
+    return PROBLEMS.get(_bare_key(in_english(name)))
 
-    Args:
-        name: A name as a user wrote it.
-    """
-    others = {name_key(problem): problem for problem in _OTHER_RICE_PROBLEMS}
-    return rice_class(name) or others.get(class_key(name))
+
+def rice_class(name: str) -> str | None:
+    """Like `rice_problem`, but only for the standard classes, `RICE_CLASSES`."""
+    return problem if (problem := rice_problem(name)) in _CLASSES else None
 
 
 def is_rice(names: Collection[str]) -> bool:
-    """Whether class names are those of rice. Soybeans too get brown spot, and most crops blight.
-
-    Args:
-        names: Class names as users wrote them.
-    """
+    """Whether class names are those of rice. Soybeans too get brown spot, and most crops blight."""
     if any(re.search(r"(?<![a-z])(rice|paddy)", name.casefold()) for name in names):
         return True
-    problems = {class_key(name) for name in names if rice_class(name) != HEALTHY}
-    known = set(filter(rice_problem, problems))
+    problems = {class_key(in_english(name)) for name in names if rice_class(name) != HEALTHY}
+    known = {name for name in problems if rice_problem(name) not in (None, *_OTHERS)}
     if known <= set(map(name_key, _ON_MANY_CROPS)):
         return known == problems and "brown_spot" in map(rice_class, known)
     return 2 * len(known) >= len(problems)
 
 
 def match_names(names: Iterable[str], rice: bool, prefer: Iterable[str] = ()) -> dict[str, str]:
-    """Map each spelling to its class. Classes outside the rice list keep the user's own name.
+    """Map each spelling to its class. Classes outside `RICE_CLASSES` keep the user's own name.
 
-    Args:
-        names: Class names as folders and tables spell them.
-        rice: Whether common names of rice diseases become the standard ones.
-        prefer: Spellings to use where one matches, such as a model's labels.
+    Only with `rice` are the names of one rice problem joined. The spellings in `prefer`, such as
+    a model's labels, come before all others, so a stored model keeps its classes.
     """
-    spelling = {class_key(name): name for name in prefer}
+
+    def identity(name: str) -> str:
+        return (rice and rice_problem(name)) or class_key(name)
+
+    exact = {class_key(name): name for name in prefer}
+    spelling = {name: name for name in RICE_CLASSES if rice}
+    spelling |= {identity(name): name for name in exact.values()}
     return {
-        name: (rice and rice_class(name))
-        or spelling.setdefault(class_key(name), unicodedata.normalize("NFC", _unpunctuated(name)))
+        name: exact.get(class_key(name))
+        or spelling.setdefault(identity(name), unicodedata.normalize("NFC", _unpunctuated(name)))
         for name in sorted(set(names))
     }
 
 
 def is_healthy(label: str) -> bool:
-    """Whether a class stands for a healthy plant.
-
-    Args:
-        label: A class name.
-    """
-    return rice_class(label) == HEALTHY or HEALTHY in re.split(r"[\W_]+", label.casefold())
+    """Whether a class stands for a healthy plant, of any crop."""
+    words = set(re.split(r"[\W_]+", label.casefold()))
+    return rice_problem(label) == HEALTHY or (HEALTHY in words and not words & {"not", "non"})
 
 
 def in_words(label: str) -> str:
-    """A class name as it reads in a sentence.
-
-    Args:
-        label: A class name.
-    """
+    """A class name as it reads in a sentence."""
     return label.replace("_", " ")
