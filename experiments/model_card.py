@@ -23,11 +23,16 @@ from riceleaf.dataset.seen import unseen
 from riceleaf.diagnosis.examine import judge_reading
 from riceleaf.diagnosis.quality import find_flaw
 from riceleaf.diseases.names import HEALTHY, RICE, in_words
-from riceleaf.evaluation.assessment import Prediction, predict
-from riceleaf.evaluation.calibration import tempered
+from riceleaf.evaluation.assessment import Prediction, assess, predict
+from riceleaf.evaluation.calibration import (
+    FOR_NEW_COLLECTORS,
+    Calibration,
+    is_doubtful,
+    recalibrated,
+    tempered,
+)
 from riceleaf.evaluation.readings import stored_reading
 from riceleaf.evaluation.scores import share
-from riceleaf.evaluation.unseen import is_doubtful, leave_one_out, recalibrated
 from riceleaf.model import Model, open_model
 from riceleaf.photos import read_photo, read_pixels
 from riceleaf.tables.estimate import Estimate
@@ -60,7 +65,8 @@ def held_out(model: Model, shipped: Sequence[Prediction]) -> list[Prediction]:
         for p in shipped
     ]
     trusted = [p for p in raw if not is_doubtful(p.sample, info.card.recipe["doubtful"])]
-    folds = leave_one_out(trusted, info, info.card.recipe["candidates_only"], knows_others=True)
+    never = info.card.recipe["candidates_only"]
+    folds = Calibration(FOR_NEW_COLLECTORS, never, knows_others=True).leave_one_out(trusted, info)
     return [
         one
         for name, fold in folds.items()
@@ -78,7 +84,11 @@ def brief(estimate: Estimate, count: int) -> str:
 
 
 def balanced_accuracy(predictions: Sequence[Prediction]) -> str:
-    """The mean over collections of the mean recall over their classes."""
+    return brief(assess(predictions).balanced_accuracy, len(predictions))
+
+
+def mean_of_collections(predictions: Sequence[Prediction]) -> str:
+    """The mean of each collection's own balanced accuracy."""
     cells = defaultdict(list)
     for one in predictions:
         cells[one.sample.collection, one.sample.label].append(one.right)
@@ -189,7 +199,8 @@ def main() -> None:
         name: verdict_figures([one for one in trusted if one.sample.collection == name])
         for name in COLLECTIONS
     }
-    figures = verdict_figures(trusted) | other_photos(model, args.data)
+    figures = {"Mean of the five collections' balanced accuracies": mean_of_collections(trusted)}
+    figures |= verdict_figures(trusted) | other_photos(model, args.data)
     figures["Same top class after a turn of 30°"] = same_when_turned(model, shipped)
     figures["Heat map on crops of training leaves: area under the ROC curve"] = heatmap_area(
         model, args.data / "masks/uci-crops"

@@ -22,13 +22,13 @@ from riceleaf.diagnosis.run import diagnose
 from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.diseases.key import CANNOT_TELL, key, usual_answers
 from riceleaf.diseases.names import RICE, in_words
+from riceleaf.evaluation.scores import score
 from riceleaf.model import Model, open_model
 
 COLLECTIONS = ("sulawesi", "cortez", "iot-field", "shrestha", "rahman")
 DOUBTFUL = ("rice/cortez/blast/", "rice/iot-field/blast/")  # they look like other diseases
 LEAF_FOLDER = "unknown-problems/leaf_folder/"
 WRONG = 0.2  # the share of simulated answers that are wrong
-DRAWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -180,15 +180,10 @@ def scores(outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def balanced_accuracy(outcomes: Sequence[Outcome]) -> str:
-    """With a 95% interval, from each class's recall under Jeffreys' prior."""
-    truths = sorted({outcome.truth for outcome in outcomes})
-    counts = np.array([sum(o.truth == t for o in outcomes) for t in truths])
-    right = np.array([sum(o.truth == t == o.first for o in outcomes) for t in truths])
-    if len(truths) == 1:
-        return proportion(int(right[0]), int(counts[0]))
-    drawn = np.random.default_rng(0).beta(right + 0.5, counts - right + 0.5, (DRAWS, len(truths)))
-    low, high = np.quantile(drawn.mean(axis=1), [0.025, 0.975])
-    return f"{(right / counts).mean():.2f} ({low:.2f}–{high:.2f})"
+    """A photo with no first cause counts as wrong."""
+    truth, first = [one.truth for one in outcomes], [one.first or "" for one in outcomes]
+    found = score(truth, first, range(len(outcomes))).balanced_accuracy
+    return f"{found.value:.2f} ({found.low:.2f}–{found.high:.2f})"
 
 
 def proportion(count: int, total: int) -> str:

@@ -124,12 +124,7 @@ def assess_by(predictions: Sequence[Prediction], column: str) -> dict[str, Asses
 
 
 def measure_cost(model: Model, sample: Sample | None = None) -> Cost:
-    """A model's size, and the network's time for one decoded photo on this processor.
-
-    Args:
-        model: The model.
-        sample: The photo. Default: a grey one.
-    """
+    """A model's size, and the network's time for one photo: the sample, or else a grey one."""
     size = model.info.resize.size
     pixels = read_pixels(sample.path, size) if sample else np.full((size, size, 3), 128, np.uint8)
     seconds = []

@@ -1,25 +1,22 @@
-"""From photos that a model did not learn from, to honest probabilities and thresholds."""
+"""A model's temperature and thresholds, set on photos that it did not learn from."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 from scipy.stats import median_abs_deviation
-from sklearn.cluster import KMeans
-from sklearn.preprocessing import normalize
 
 from riceleaf.dataset.samples import Sample
 from riceleaf.diagnosis.verdicts import NO_HEALTHY_CLASS
-from riceleaf.diseases.names import in_words, is_healthy, match_names
+from riceleaf.diseases.names import in_words, is_healthy, match_names, name_key
+from riceleaf.evaluation.assessment import Prediction, rejudged
 from riceleaf.model import Floats, Reading
 from riceleaf.model.metadata import ModelInfo, Thresholds
 
-MIN_CONFIDENCE = 0.8
-_PROTOTYPES = 64
 _MOST_UNFAMILIAR = 0.1  # share of the photos
 _MOST_NOT_RICE = 0.02  # share of any one collection
 _MOST_MISSED = 0.01  # share of the sick leaves that is diagnosed healthy
@@ -35,8 +32,71 @@ class Standard:
 
     precision: float = 0.9  # share of its answers that were right
     right_answers: int = 3  # distinct photos
-    floor: float = MIN_CONFIDENCE  # no threshold is lower
-    healthy_floor: float = 0  # nor that of a healthy class
+    floor: float = 0.8  # no threshold is lower
+    healthy_floor: float = 0  # the same, for a healthy class
+    balanced: bool = False  # in the temperature, each class of each collection weighs the same
+    candidate_mass: float = Thresholds().candidate_mass
+
+
+# The next collector may have a look-alike that these photos lack, so more right answers are needed.
+FOR_NEW_COLLECTORS = Standard(
+    precision=0.88,
+    right_answers=5,
+    floor=0.6,
+    healthy_floor=0.8,
+    balanced=True,
+    candidate_mass=0.95,
+)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """How a trained model is calibrated. Its methods take the uncalibrated model's predictions."""
+
+    standard: Standard
+    never: Collection[str]  # classes that stay candidates, however well they do
+    knows_others: bool  # whether it learned from photos of other things
+
+    def fit(self, predictions: Sequence[Prediction], info: ModelInfo) -> ModelInfo:
+        """A copy of `info`, with a temperature and then thresholds set on these photos."""
+        info, samples = info.model_copy(deep=True), [one.sample for one in predictions]
+        known = [one for one in predictions if one.sample.label in info.labels]
+        logits = _logits(np.stack([one.reading.probabilities for one in known]))
+        info.card.temperature = fit_temperature(
+            logits, [one.sample for one in known], info.labels, self.standard.balanced
+        )
+        readings = [one.reading for one in recalibrated(predictions, info)]
+        info.thresholds = fit_thresholds(
+            readings, samples, info.labels, self.standard, self.never, self.knows_others
+        )
+        return info
+
+    def leave_one_out(
+        self, predictions: Sequence[Prediction], info: ModelInfo
+    ) -> dict[str, ModelInfo]:
+        """For each collection, a fit to all the rest. Empty if there is only one."""
+        folds = {}
+        for name in sorted({one.sample.collection for one in predictions}):
+            own = {one.sample.group for one in predictions if one.sample.collection == name}
+            rest = [one for one in predictions if one.sample.group not in own]
+            if len({one.sample.label for one in rest} & set(info.labels)) > 1:
+                folds[name] = self.fit(rest, info)
+        return folds
+
+
+def recalibrated(predictions: Sequence[Prediction], info: ModelInfo) -> list[Prediction]:
+    """Uncalibrated predictions, under the temperature and thresholds of `info`."""
+
+    def changed(one: Prediction) -> Prediction:
+        probabilities = tempered(one.reading.probabilities, info.card.temperature)
+        return replace(one, reading=replace(one.reading, probabilities=probabilities))
+
+    return [rejudged(changed(one), info) for one in predictions]
+
+
+def is_doubtful(sample: Sample, doubtful: Collection[str]) -> bool:
+    """Whether a recipe's `doubtful` list names the sample's collection and class."""
+    return name_key(f"{sample.collection}/{sample.label}") in map(name_key, doubtful)
 
 
 def group_weights(samples: Sequence[Sample]) -> NDArray[np.float64]:
@@ -45,7 +105,7 @@ def group_weights(samples: Sequence[Sample]) -> NDArray[np.float64]:
     return np.array([1 / sizes[sample.group] for sample in samples])
 
 
-def balanced_weights(samples: Sequence[Sample]) -> NDArray[np.float64]:
+def _balanced_weights(samples: Sequence[Sample]) -> NDArray[np.float64]:
     """As `group_weights`, and each class of each collection weighs the same."""
     weights = group_weights(samples)
     _, cell = np.unique([f"{s.collection}/{s.label}" for s in samples], return_inverse=True)
@@ -55,25 +115,18 @@ def balanced_weights(samples: Sequence[Sample]) -> NDArray[np.float64]:
 
 def tempered(probabilities: Floats, temperature: float) -> Floats:
     """The probabilities, had their logits been divided by the temperature."""
-    return np.asarray(softmax(logits_of(probabilities) / temperature, axis=-1), np.float32)
+    return np.asarray(softmax(_logits(probabilities) / temperature, axis=-1), np.float32)
 
 
-def logits_of(probabilities: Floats) -> Floats:
+def _logits(probabilities: Floats) -> Floats:
     return np.log(np.maximum(probabilities, np.finfo(np.float32).tiny))
 
 
 def fit_temperature(
     logits: Floats, samples: Sequence[Sample], labels: Sequence[str], balanced: bool = False
 ) -> float:
-    """Temperature scaling, with Platt's soft targets: n right of n does not prove certainty.
-
-    Args:
-        logits: A row for each photo.
-        samples: The photos, all of classes that the model has.
-        labels: The model's classes.
-        balanced: Let each class of each collection weigh the same.
-    """
-    weights = (balanced_weights if balanced else group_weights)(samples)
+    """Temperature scaling, with Platt's soft targets: n right of n does not prove certainty."""
+    weights = (_balanced_weights if balanced else group_weights)(samples)
     doubt = 1 / (weights.sum() + 2)
     targets = np.full(logits.shape, doubt / (len(labels) - 1))
     targets[np.arange(len(samples)), [labels.index(s.label) for s in samples]] = 1 - doubt
@@ -85,32 +138,17 @@ def fit_temperature(
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 3), method="bounded").x))
 
 
-def fit_prototypes(features: Floats) -> Floats:
-    """Unit vectors that stand for the kinds of training photo."""
-    units = np.unique(normalize(features), axis=0)
-    if len(units) > _PROTOTYPES:
-        units = KMeans(_PROTOTYPES, n_init=1, random_state=0).fit(units).cluster_centers_
-    return np.asarray(normalize(units), np.float32)
-
-
 def fit_thresholds(
     readings: Sequence[Reading],
     samples: Sequence[Sample],
     labels: Sequence[str],
     standard: Standard,
-    *,
     never: Collection[str] = (),
     knows_others: bool = False,
 ) -> Thresholds:
     """The thresholds of every verdict. Copies of a photo count as one.
 
-    Args:
-        readings: Calibrated, of photos that the model did not learn from.
-        samples: Those photos. One of a class that the model lacks makes any answer wrong.
-        labels: The model's classes.
-        standard: When a class may be diagnosed.
-        never: Classes that stay candidates, however well they do.
-        knows_others: Familiarity is a logit that was trained on photos of other things.
+    The readings are calibrated. On a photo of a class that the model lacks, any answer is wrong.
     """
     probabilities = np.stack([reading.probabilities for reading in readings])
     confidence, top = probabilities.max(axis=1), np.array(labels)[probabilities.argmax(axis=1)]
@@ -128,7 +166,7 @@ def fit_thresholds(
             sound = hits >= standard.precision * weights[answered].sum()
         return bool(sound and hits >= standard.right_answers)
 
-    thresholds = Thresholds()
+    thresholds = Thresholds(candidate_mass=standard.candidate_mass)
     barred = match_names(never, True, labels).values()
     for label in (label for label in labels if label not in barred):
         levels = [
@@ -143,7 +181,7 @@ def fit_thresholds(
         level = _quantile(alarms, weights[~sick], 1 - _MOST_FALSE_ALARMS)
         thresholds.diseased = max(level + 1e-5, _LEAST_DISEASED)
     familiarity = np.array([reading.familiarity for reading in readings])
-    if knows_others:
+    if knows_others:  # familiarity is then the logit that the photo shows the crop
         collections = np.array([sample.collection for sample in samples])
         tails = [
             _quantile(
@@ -159,13 +197,7 @@ def fit_thresholds(
 
 
 def state_limits(info: ModelInfo, basis: str, standard: Standard) -> list[str]:
-    """Sentences for the card of a model whose thresholds come from `fit_thresholds`.
-
-    Args:
-        info: The model's, with its thresholds.
-        basis: Which photos set them.
-        standard: The one that they were held to.
-    """
+    """Sentences for a model's card. `basis` says in words which photos set its thresholds."""
     limits = [
         f"Verdicts rest on {basis}. A class is diagnosed at a confidence of {standard.floor} or "
         f"more, where at least {standard.precision:.0%} of such answers on those photos were "

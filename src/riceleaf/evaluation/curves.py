@@ -44,11 +44,7 @@ class Coverage(BaseModel):
 
 
 def areas(outcomes: Sequence[Outcome]) -> Areas | None:
-    """ROC AUC and average precision. None for photos of one class, which cannot be ranked.
-
-    Args:
-        outcomes: The test photos.
-    """
+    """ROC AUC and average precision. None for photos of one class, which cannot be ranked."""
     labels, positive, scores = _one_against_rest(outcomes)
     if len(labels) < 2:
         return None
@@ -56,11 +52,11 @@ def areas(outcomes: Sequence[Outcome]) -> Areas | None:
     auc, precision = _area_draws(positive, scores, group)
 
     def of_class(k: int) -> Area:
-        own, others = distinct(group[positive[k]]), distinct(group[~positive[k]])
+        own, rest = distinct(group[positive[k]]), distinct(group[~positive[k]])
         return Area(
             photos=int(positive[k].sum()),
             groups=own,
-            roc_auc=estimate(auc[:, k], min(own, others)),
+            roc_auc=estimate(auc[:, k], min(own, rest)),
             average_precision=estimate(precision[:, k], own),
         )
 
@@ -80,11 +76,7 @@ def areas(outcomes: Sequence[Outcome]) -> Areas | None:
 
 
 def coverage(outcomes: Sequence[Outcome]) -> list[Coverage]:
-    """The share answered and the share right at each level, then under the model's verdicts.
-
-    Args:
-        outcomes: The test photos.
-    """
+    """The share answered and the share right at each level, then under the model's verdicts."""
     group = numbered([one.group for one in outcomes])
     rules = np.array(
         [

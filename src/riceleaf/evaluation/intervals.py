@@ -46,7 +46,6 @@ def resamples(group: Codes) -> Iterator[Codes]:
 
 
 def distinct(group: Codes) -> int:
-    """The number of groups."""
     return len(np.unique(group))
 
 
@@ -58,11 +57,9 @@ def wilson(hits: int, total: int) -> Estimate:
 
 
 def estimate(draws: Draws, groups: int) -> Estimate:
-    """The bootstrap's interval, widened to Wilson's: alone, it calls 6 right of 6 a certainty.
+    """The bootstrap's interval for a figure from 0 to 1, widened to Wilson's for so many groups.
 
-    Args:
-        draws: A figure from 0 to 1. It is NaN in the draws that leave it undefined.
-        groups: How many the figure rests on.
+    Alone, the bootstrap calls 6 right of 6 a certainty. A draw that has no such figure is NaN.
     """
     value = float(draws[0])
     low, high = np.nanquantile(draws, _TAILS)
@@ -74,12 +71,7 @@ def paired_difference(draws: Draws, wins: float, losses: float, groups: int) -> 
     """The bootstrap's interval, widened to Bonett and Price's for paired proportions.
 
     Alone, the bootstrap calls two models exactly equal if they agree on six photos.
-
-    Args:
-        draws: The first model's score less the second's.
-        wins: The share of photos that only the first model gets right.
-        losses: The share that only the second gets right.
-        groups: How many the photos form.
+    `wins` and `losses` are the shares of photos that only the first, or the second, gets right.
     """
     value = float(draws[0])
     low, high = np.nanquantile(draws, _TAILS)

@@ -1,14 +1,26 @@
 """The content of `metrics.json`, from which `report.html` is drawn."""
 
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel
 
+from riceleaf.diseases.names import in_words
+from riceleaf.evaluation import tables
 from riceleaf.evaluation.assessment import Assessment, Cost
 from riceleaf.evaluation.curves import Areas, Coverage
-from riceleaf.evaluation.reports.tables import comparison_tables, run_tables
 from riceleaf.evaluation.scores import Differences, Scores
 from riceleaf.tables.table import Table
+
+RUN_TABLES = (
+    *("scores", "classes", "areas", "confusion", "coverage", "by", "stress", "calibration"),
+    *("photos", "epochs", "model"),
+)
+COMPARISON_TABLES = ("models", "differences", "classes", "areas", "confusion", "coverage", "splits")
+
+_COST = ("Parameters", "MB", "ms per photo")
+_GAP = "Training − test"  # noqa: RUF001
+_FORMATS = {"MB": ".1f", "ms per photo": ".1f", _GAP: "+.3f"}
 
 
 class Epoch(BaseModel):
@@ -64,6 +76,23 @@ class Training(BaseModel):
     export_difference: float  # largest gap in a probability between ONNX Runtime and PyTorch
     int8: Int8Trial | None = None
 
+    @property
+    def tables(self) -> dict[str, Table]:
+        parts = [self.photos[part] for part in ("train", "val", "test")]
+        labels = sorted({label for part in parts for label in part})
+        return {
+            "photos": Table(
+                "Photos in each part",
+                ("Class", "Training", "Validation", "Test"),
+                [(in_words(label), *(part.get(label, 0) for part in parts)) for label in labels],
+            ),
+            "epochs": Table(
+                "Training by epoch",
+                ("Epoch", "Loss", "Accuracy", "Validation loss", "Validation accuracy"),
+                [(number, *dict(epoch).values()) for number, epoch in enumerate(self.history, 1)],
+            ),
+        }
+
 
 class Adaptation(BaseModel):
     base: str  # the name of the model that was adapted
@@ -96,7 +125,25 @@ class Metrics(BaseModel):
     @property
     def tables(self) -> dict[str, Table]:
         """The report's tables, by the names of their files."""
-        return run_tables(self)
+        test, before = self.test, self.adaptation.before if self.adaptation else None
+        tested = {"Before": before, "After": test} if before else {"Test photos": test}
+        by = {name: tables.assessments("", "Value", rows) for name, rows in self.by.items()}
+        cost = [(self.model, *dict(self.cost).values())]
+        found = {
+            "scores": tables.assessments("Scores", "Scored", tested),
+            "classes": tables.classes(test, before),
+            "areas": tables.areas(test.areas),
+            "confusion": tables.confusion(test, test.labels),
+            "coverage": tables.coverage(test.coverage),
+            "by": tables.stacked("Column", by, "Scores by column"),
+            "stress": tables.assessments("Scores under stress", "Change", self.stress),
+            "calibration": tables.assessments(
+                "Calibration collections", "Collection", self.calibration
+            ),
+            **(self.training.tables if self.training else {}),
+            "model": Table("The model", ("Model", *_COST), cost, _FORMATS),
+        }
+        return {name: table for name, table in found.items() if table.rows}
 
     def __repr__(self) -> str:
         test = self.test
@@ -139,7 +186,42 @@ class Comparison(BaseModel):
     @property
     def tables(self) -> dict[str, Table]:
         """The report's tables, by the names of their files."""
-        return comparison_tables(self)
+        models = self.contenders.items()
+        labels = sorted({label for _, c in models for label in c.test.labels})
+        splits = max(len(c.accuracy_by_split) for _, c in models)
+
+        def of_each(table: Callable[[Contender], Table]) -> Table:
+            return tables.stacked("Model", {name: table(c) for name, c in models})
+
+        found = {
+            "models": Table(
+                "Test scores, pooled over the splits",
+                ("Model", "Accuracy", "Macro-F1", _GAP, *_COST),
+                [
+                    (name, c.test.accuracy, c.test.macro_f1, c.gap, *dict(c.cost).values())
+                    for name, c in models
+                ],
+                _FORMATS,
+            ),
+            "differences": Table(
+                "Paired differences: the first model less the second",
+                ("First", "Second", *tables.OVERALL),
+                [
+                    (p.first, p.second, p.accuracy, p.balanced_accuracy, p.macro_f1)
+                    for p in self.pairs
+                ],
+            ),
+            "classes": of_each(lambda c: tables.classes(c.test)),
+            "areas": of_each(lambda c: tables.areas(c.areas)),
+            "confusion": of_each(lambda c: tables.confusion(c.test, labels)),
+            "coverage": of_each(lambda c: tables.coverage(c.coverage)),
+            "splits": Table(
+                "Accuracy on each split",
+                ("Model", *(f"Split {number + 1}" for number in range(splits))),
+                [(name, *c.accuracy_by_split) for name, c in models],
+            ),
+        }
+        return {name: table for name, table in found.items() if table.rows}
 
     def __repr__(self) -> str:
         scores = (f"{name} {c.test.accuracy.value:.3f}" for name, c in self.contenders.items())
@@ -151,5 +233,5 @@ class Comparison(BaseModel):
         return _shown(self.tables, ("models", "differences"))
 
 
-def _shown(tables: dict[str, Table], names: tuple[str, ...]) -> str:
-    return "".join(tables[name]._repr_html_() for name in names if name in tables)
+def _shown(found: dict[str, Table], names: tuple[str, ...]) -> str:
+    return "".join(found[name]._repr_html_() for name in names if name in found)

@@ -35,14 +35,7 @@ class Outcome:
 def write_outcomes(
     file: Path, outcomes: Sequence[Outcome], labels: Sequence[str], folder: Path
 ) -> None:
-    """Write `predictions.csv`.
-
-    Args:
-        file: The file to write, which may be a draft.
-        outcomes: Its rows.
-        labels: The model's classes.
-        folder: Where the file will finally lie. Its paths start from there.
-    """
+    """Paths start from `folder`, where the file will finally lie."""
     rows = [
         (
             relative_path(one.path, folder),
@@ -55,11 +48,6 @@ def write_outcomes(
 
 
 def read_outcomes(file: Path) -> list[Outcome]:
-    """Read what `write_outcomes` wrote.
-
-    Args:
-        file: A run's `predictions.csv`.
-    """
     with file.open(encoding="utf-8-sig", newline="") as table:
         return [
             Outcome(

@@ -20,10 +20,7 @@ from riceleaf.model import open_model
 def pool_runs(runs: Mapping[str, Sequence[Path]], method: str, results: Results) -> Comparison:
     """Pool each model's test photos over its runs, compare every pair, and write the report.
 
-    Args:
-        runs: Each model's name, and the folders of its finished runs, in the order of the splits.
-        method: How the splits were made, in words.
-        results: Where the comparison goes.
+    `runs` gives the folders of each model's runs, in the order of the splits.
     """
     metrics = {name: [_read_metrics(folder) for folder in runs[name]] for name in runs}
     outcomes = {

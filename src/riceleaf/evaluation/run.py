@@ -41,7 +41,7 @@ def evaluate(
         dataset = read_dataset(data, opened.info.crop, labels)
         _check_columns(dataset, columns)
         new = unseen(dataset.samples, opened)
-        # A ready-made split is kept: its training photos are no one's test.
+        # Of a ready-made split, only the test part is scored.
         training = {s.group for s in dataset.samples if s.given in ("train", "val", "excluded")}
         has_test = any(sample.given == "test" for sample in dataset.samples)
         tested = [s for s in new if s.group not in training] if has_test else new

@@ -31,7 +31,7 @@ class Scores(BaseModel):
     photos: int
     groups: int
     accuracy: Estimate
-    balanced_accuracy: Estimate
+    balanced_accuracy: Estimate  # the mean recall of the classes in `per_class`
     macro_f1: Estimate
     per_class: dict[str, ClassScores]  # the classes that are present; means are over these
     labels: list[str]
@@ -69,13 +69,7 @@ class _Bootstrap:
 
 
 def score(truth: Sequence[str], predicted: Sequence[str], groups: Sequence[Hashable]) -> Scores:
-    """Score one model's answers.
-
-    Args:
-        truth: Each photo's class.
-        predicted: The class that the model gave it.
-        groups: Its group, which its copies share.
-    """
+    """Score one model's answers. The copies of a photo share one value in `groups`."""
     group = numbered(groups)
     draws = _Bootstrap(truth, predicted, group)
 
@@ -104,14 +98,7 @@ def score(truth: Sequence[str], predicted: Sequence[str], groups: Sequence[Hasha
 def differences(
     truth: Sequence[str], first: Sequence[str], second: Sequence[str], groups: Sequence[Hashable]
 ) -> Differences:
-    """One model's scores less another's. Both are scored on the same draws of groups.
-
-    Args:
-        truth: Each photo's class.
-        first: The class that the first model gave it.
-        second: The class that the second model gave it.
-        groups: Its group, which its copies share.
-    """
+    """One model's scores less another's. Both are scored on the same draws of groups."""
     group = numbered(groups)
     a, b = _Bootstrap(truth, first, group), _Bootstrap(truth, second, group)
     a_right, b_right = a.guess == a.true, b.guess == b.true
@@ -127,12 +114,7 @@ def differences(
 
 
 def share(hits: Sequence[bool], groups: Sequence[Hashable]) -> Estimate:
-    """The share of photos for which something holds.
-
-    Args:
-        hits: Whether it holds for each photo.
-        groups: Each photo's group, which its copies share.
-    """
+    """The share of photos for which something holds."""
     group, values = numbered(groups), np.asarray(hits, float)
     means = np.array([weights @ values / weights.sum() for weights in resamples(group)])
     return estimate(means, distinct(group))

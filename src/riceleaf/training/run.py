@@ -22,9 +22,9 @@ from riceleaf.dataset.samples import Part, Sample
 from riceleaf.dataset.seen import unseen
 from riceleaf.dataset.splits import Ratios, Split, read_parts, split_dataset
 from riceleaf.evaluation.assessment import assess, assess_by, measure_cost, predict
+from riceleaf.evaluation.calibration import is_doubtful
 from riceleaf.evaluation.metrics import Metrics, Training
 from riceleaf.evaluation.reports import scores
-from riceleaf.evaluation.unseen import is_doubtful
 from riceleaf.model.writing import save_with_info
 from riceleaf.training import ranks
 from riceleaf.training.crop_head import refit_crop_head

@@ -8,10 +8,9 @@ from matplotlib.figure import Figure
 
 from riceleaf.core.files import write_json
 from riceleaf.evaluation import curves
-from riceleaf.evaluation.metrics import Comparison, Epoch
+from riceleaf.evaluation.metrics import COMPARISON_TABLES, Comparison, Epoch
 from riceleaf.evaluation.outcomes import Outcome
 from riceleaf.evaluation.reports import charts
-from riceleaf.evaluation.reports.tables import COMPARISON_TABLES
 from riceleaf.reports.charts import interval_chart
 from riceleaf.reports.page import figure_files, write_figures, write_page
 
@@ -29,14 +28,7 @@ def write_comparison(
     outcomes: Mapping[str, Sequence[Outcome]],
     histories: Mapping[str, Sequence[Sequence[Epoch]]],
 ) -> None:
-    """Write `RESULTS`.
-
-    Args:
-        folder: Where they go.
-        comparison: The scores.
-        outcomes: Each model's test photos, pooled over its runs.
-        histories: The epochs of each of its runs.
-    """
+    """Write `RESULTS`, from each model's pooled outcomes and the history of each of its runs."""
     models, tables = comparison.contenders, comparison.tables
     confusions = {name: _confusion_file(number, name) for number, name in enumerate(models, 1)}
     figures = [

@@ -10,10 +10,9 @@ from riceleaf.dataset.reader import Dataset
 from riceleaf.diseases.names import in_words
 from riceleaf.evaluation import curves
 from riceleaf.evaluation.assessment import Prediction
-from riceleaf.evaluation.metrics import Metrics
+from riceleaf.evaluation.metrics import RUN_TABLES, Metrics
 from riceleaf.evaluation.outcomes import Outcome, write_outcomes
 from riceleaf.evaluation.reports import charts
-from riceleaf.evaluation.reports.tables import RUN_TABLES
 from riceleaf.evaluation.stress import HIDDEN
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.reports.charts import interval_chart
@@ -32,15 +31,7 @@ def write_results(
     info: ModelInfo,
     dataset: Dataset,
 ) -> None:
-    """Write `SCORE_FILES`.
-
-    Args:
-        results: Where they go.
-        metrics: The scores.
-        predictions: Those of the test photos.
-        info: The model that made them.
-        dataset: All the photos.
-    """
+    """Write `SCORE_FILES`, for the predictions on the test photos."""
     folder, outcomes = results.draft, [one.outcome for one in predictions]
     tables = metrics.tables
     write_page(
@@ -78,7 +69,7 @@ def _charts(metrics: Metrics, outcomes: Sequence[Outcome]) -> Iterator[tuple[str
 
 
 def _worst_mistakes(predictions: Sequence[Prediction]) -> list[Prediction]:
-    """The most confident ones, and of each photo one copy."""
+    """The most confident mistakes, with one copy of each photo."""
     worst: dict[int, Prediction] = {}
     for one in sorted(predictions, key=lambda a: -a.diagnosis.probabilities[a.predicted]):
         if not one.right:

@@ -10,6 +10,8 @@ from statistics import fmean
 import numpy as np
 import onnx
 import torch
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
 from timm.models.vision_transformer import VisionTransformer
 
 from riceleaf.core.errors import RiceleafError
@@ -17,14 +19,12 @@ from riceleaf.dataset.reader import Dataset
 from riceleaf.dataset.samples import Sample
 from riceleaf.dataset.seen import pack_seen, unseen
 from riceleaf.dataset.splits import Split
-from riceleaf.evaluation import unseen as other_collectors
 from riceleaf.evaluation.assessment import Assessment, assess, predict
 from riceleaf.evaluation.calibration import (
+    FOR_NEW_COLLECTORS,
+    Calibration,
     Standard,
-    fit_prototypes,
-    fit_temperature,
-    fit_thresholds,
-    logits_of,
+    recalibrated,
     state_limits,
 )
 from riceleaf.evaluation.metrics import Int8Trial
@@ -48,6 +48,7 @@ from riceleaf.training.loaders import run_plain
 
 _PHOTOS_CHECKED = 8
 _PHOTOS_A_CLASS = 64  # summarised as prototypes
+_PROTOTYPES = 64
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def package(
     summarised = _some_of_each_class(split.train)
     val = [sample for sample in split.val if sample.label in labels]
     features, logits = _extract_features(engine, summarised)
-    deployed = Deployed(engine.network, fit_prototypes(features))
+    deployed = Deployed(engine.network, _prototypes(features))
     seen = pack_seen([*split.train, *val], *job.ancestors)
     entries = {SEEN_KEY: seen}
     transformer = any(isinstance(m, VisionTransformer) for m in engine.network.modules())
@@ -100,11 +101,7 @@ def package(
     if int8:
         model, trial = try_int8(model, exact, split)
 
-    info, folds = (
-        _calibrate_on_others(model, job, calibration)
-        if calibration
-        else (_calibrate_on_validation(model, job, val), {})
-    )
+    info, folds = _calibrated(model, job, val, calibration)
     job.card.add_to(info)
     proto = onnx.load(path)
     calibrate(proto, info.card.temperature)
@@ -129,6 +126,14 @@ def _extract_features(engine: Engine, samples: Sequence[Sample]) -> tuple[Floats
     return rows[:, : -len(network.labels)].numpy(), rows[:, -len(network.labels) :].numpy()
 
 
+def _prototypes(features: Floats) -> Floats:
+    """Unit vectors that stand for the kinds of training photo."""
+    units = np.unique(normalize(features), axis=0)
+    if len(units) > _PROTOTYPES:
+        units = KMeans(_PROTOTYPES, n_init=1, random_state=0).fit(units).cluster_centers_
+    return np.asarray(normalize(units), np.float32)
+
+
 def _describe(engine: Engine, dataset: Dataset, split: Split, weights_tag: str) -> ModelInfo:
     recipe, network = engine.recipe, engine.network
     return ModelInfo(
@@ -149,45 +154,31 @@ def _describe(engine: Engine, dataset: Dataset, split: Split, weights_tag: str) 
     )
 
 
-def _calibrate_on_validation(model: Model, job: Job, val: Sequence[Sample]) -> ModelInfo:
-    info, predictions = model.info, predict(model, val)
-    logits = logits_of(np.stack([one.reading.probabilities for one in predictions]))
-    info.card.temperature = fit_temperature(logits, val, info.labels)
-    info.thresholds = fit_thresholds(
-        [one.reading for one in other_collectors.recalibrated(predictions, info)],
-        val,
-        info.labels,
-        Standard(),
-        never=job.recipe.candidates_only,
-        knows_others=bool(job.others),
-    )
-    basis = (
-        f"{len({s.group for s in val})} distinct validation photos from the training collections"
-    )
-    info.card.limits = state_limits(info, basis, Standard())
-    return info
-
-
-def _calibrate_on_others(
-    model: Model, job: Job, samples: Sequence[Sample]
+def _calibrated(
+    model: Model, job: Job, val: Sequence[Sample], outside: Sequence[Sample]
 ) -> tuple[ModelInfo, dict[str, Assessment]]:
-    samples = unseen(samples, model)  # without those that a teacher or an earlier run met
-    if len({sample.label for sample in samples} & set(model.info.labels)) < 2:
-        raise RiceleafError(
-            "The teacher or the earlier run learned from the photos of --calibrate-on."
-        )
+    """Calibrate on photos from `outside` the training collections, or else on `val`.
+
+    Each outside collection is also scored, under a calibration on the rest.
+    """
+    samples, standard, source = val, Standard(), "validation photos from the training collections"
+    if outside:
+        samples, standard = unseen(outside, model), FOR_NEW_COLLECTORS
+        if len({sample.label for sample in samples} & set(model.info.labels)) < 2:
+            raise RiceleafError(
+                "The teacher or the earlier run learned from the photos of --calibrate-on."
+            )
+        names = sorted({Path(sample.collection).name for sample in samples})
+        model.info.card.data["calibrated_on"], source = names, f"photos from {', '.join(names)}"
+    calibration = Calibration(standard, job.recipe.candidates_only, bool(job.others))
     predictions = predict(model, samples)
-    settings = (model.info, job.recipe.candidates_only, bool(job.others))
-    info = other_collectors.calibrate_on(predictions, *settings)
-    names = sorted({Path(sample.collection).name for sample in samples})
-    info.card.data["calibrated_on"] = names
-    basis = f"{len({s.group for s in samples})} distinct photos from {', '.join(names)}"
-    info.card.limits = state_limits(info, basis, other_collectors.STANDARD)
-    folds = {}
-    for name, fold in other_collectors.leave_one_out(predictions, *settings).items():
-        own = [
-            p for p in predictions if p.sample.collection == name and p.sample.label in fold.labels
-        ]
-        if own:
-            folds[name] = assess(other_collectors.recalibrated(own, fold))
-    return info, folds
+    info = calibration.fit(predictions, model.info)
+    basis = f"{len({sample.group for sample in samples})} distinct {source}"
+    info.card.limits = state_limits(info, basis, standard)
+    folds = calibration.leave_one_out(predictions, model.info) if outside else {}
+    known = [one for one in predictions if one.sample.label in info.labels]
+    return info, {
+        name: assess(recalibrated(own, fold))
+        for name, fold in folds.items()
+        if (own := [one for one in known if one.sample.collection == name])
+    }
