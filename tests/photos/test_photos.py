@@ -8,6 +8,7 @@ import sys
 import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from PIL import Image, ImageCms
 import riceleaf
 from riceleaf.core.errors import PhotoTooLargeError, UnreadablePhotoError
 from riceleaf.model import Model
-from riceleaf.photos import Capture, decoding, memory, read_capture, read_photo
+from riceleaf.photos import Capture, decoding, memory, read_capture, read_photo, reading
 
 LEAF = draw_leaf("brown_spot", seed=500)
 TURN = Image.Transpose
@@ -138,6 +139,7 @@ SAME = {
     "nclx Display P3": lambda: nclx("Display P3", 12, "HEIF"),
     "nclx BT.2020": lambda: nclx("BT.2020", 9, "HEIF"),
     "nclx AVIF": lambda: nclx("BT.2020", 9, "AVIF"),
+    "stray bytes in the header": lambda: encode(LEAF).replace(b"\xff\xdb", b"\0\0\xff\xdb", 1),
     "broken EXIF": lambda: encode(LEAF, exif=b"Exif\0\0not a TIFF header"),
     "broken profile": lambda: encode(LEAF, icc_profile=b"not a profile"),
 }
@@ -156,6 +158,20 @@ def test_every_way_of_saving_gives_the_clean_answer(kind, model, tmp_path):
     assert (photo.width, photo.height) == LEAF.size
     assert np.abs(np.asarray(photo.image, int) - np.asarray(LEAF)).mean() < 2.5
     assert_same(*riceleaf.diagnose([tmp_path, LEAF], model))
+
+
+def test_each_profile_is_built_once_and_changes_pixels_as_littlecms_does(monkeypatch):
+    files = [wide_gamut(name, "PNG", padding=4) for name in PRIMARIES]
+    expected = []
+    for image in map(Image.open, map(io.BytesIO, files)):
+        profiles = io.BytesIO(image.info["icc_profile"]), ImageCms.createProfile("sRGB")
+        expected.append(ImageCms.profileToProfile(image, *profiles).tobytes())
+    monkeypatch.setattr(ImageCms, "buildTransform", build := Mock(wraps=ImageCms.buildTransform))
+    assert [read_photo(file, 256).image.tobytes() for file in files] == expected
+    with ThreadPoolExecutor(4) as pool:
+        photos = pool.map(read_photo, files * 10, [256] * 30)
+    assert [photo.image.tobytes() for photo in photos] == expected * 10
+    assert build.call_count == len(files)
 
 
 def test_an_opened_image_is_turned_upright_and_left_unchanged():
@@ -290,7 +306,7 @@ def test_the_ways_that_save_memory_change_no_pixel(format, monkeypatch):
     image.putalpha(LEAF.getchannel("G"))
     content = encode(image, format)
     whole = read_photo(content, 21).image
-    monkeypatch.setattr(riceleaf.photos, "STRIP_PIXELS", 5000)
+    monkeypatch.setattr(reading, "STRIP_PIXELS", 5000)
     monkeypatch.setattr(decoding, "LARGE_WEBP_PIXELS", 0)
     assert whole.size == (86, 64) and read_photo(content, 21).image == whole
 
@@ -307,7 +323,7 @@ def test_photos_over_the_memory_budget_are_decoded_one_at_a_time(monkeypatch):
         alone.release()
         return decoding.decode(*arguments)
 
-    monkeypatch.setattr(riceleaf.photos, "decode", decode)
+    monkeypatch.setattr(reading, "decode", decode)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(read_photo, [encode(LEAF, "BMP")] * 4, [64] * 4))
     assert not second.is_set()
@@ -327,7 +343,7 @@ def test_a_photo_that_exhausts_memory_is_one_unreadable_row(model, monkeypatch):
     def exhausted(*_):
         raise MemoryError
 
-    monkeypatch.setattr(riceleaf.photos, "decode", exhausted)
+    monkeypatch.setattr(reading, "decode", exhausted)
     bad, good = riceleaf.diagnose([encode(LEAF), LEAF], model)
     assert ("memory" in bad.reason, good.label) == (True, "brown_spot")
 

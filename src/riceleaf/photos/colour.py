@@ -1,8 +1,8 @@
 """From a photo's own colour space to sRGB."""
 
+import functools
 import io
 import struct
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Self
 
@@ -12,8 +12,8 @@ from PIL import Image, ImageCms
 
 from riceleaf.photos.formats import read_header
 
-_SRGB = ImageCms.createProfile("sRGB")
-# HEIC and AVIF can name their colours by the codes of ITU-T H.273, called nclx, with no profile.
+_MAX_CACHED_BYTES = 1_000_000  # of a profile; a camera writes a few thousand
+# HEIC and AVIF may have no profile, and name their colours by ITU-T H.273 codes (nclx).
 _SRGB_PRIMARIES, _PQ, _HLG, _LINEAR = 1, 16, 18, 8
 _PRIMARIES = {  # x and y of red, green and blue
     _SRGB_PRIMARIES: ((0.640, 0.330), (0.300, 0.600), (0.150, 0.060)),
@@ -29,7 +29,7 @@ _Floats = NDArray[np.floating]
 
 @dataclass(frozen=True)
 class ColourSpace:
-    """What a file says of its colours. A profile comes before the codes."""
+    """A file's colour space: its ICC profile if it has one, or else its nclx codes."""
 
     profile: bytes | None = None
     primaries: int = _SRGB_PRIMARIES
@@ -37,12 +37,7 @@ class ColourSpace:
 
     @classmethod
     def of(cls, image: Image.Image, stream: IO[bytes] | None = None) -> Self:
-        """Read it from an opened image.
-
-        Args:
-            image: As its plugin opened it.
-            stream: Its file, as Pillow does not pass on an AVIF's codes.
-        """
+        """Of an opened image. Pillow drops an AVIF's codes, so they are read from `stream`."""
         if profile := image.info.get("icc_profile"):
             return cls(profile)
         if nclx := image.info.get("nclx_profile"):
@@ -53,15 +48,11 @@ class ColourSpace:
         return cls()
 
     def to_srgb(self, image: Image.Image) -> Image.Image:
-        """A new RGB image, in which what sRGB cannot show is clipped.
-
-        Args:
-            image: In this colour space.
-        """
+        """A new RGB image. Colours that sRGB cannot show are clipped."""
         if self.profile:
-            with suppress(ImageCms.PyCMSError):  # as in browsers, a broken profile is ignored
-                profile = io.BytesIO(self.profile)
-                image = ImageCms.profileToProfile(image, profile, _SRGB, outputMode="RGB") or image
+            build = _cached_transform if len(self.profile) < _MAX_CACHED_BYTES else _transform
+            if transform := build(self.profile, image.mode):
+                return image.point(transform)
         image = image.convert("RGB")
         primaries = self.primaries if self.primaries in _PRIMARIES else _SRGB_PRIMARIES
         if primaries == _SRGB_PRIMARIES and self.transfer not in (_PQ, _HLG, _LINEAR):
@@ -78,8 +69,20 @@ class ColourSpace:
         return Image.fromarray(pixels)
 
 
+def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None for a broken profile, which browsers also ignore."""
+    srgb = ImageCms.createProfile("sRGB")
+    try:
+        return ImageCms.buildTransform(io.BytesIO(profile), srgb, mode, "RGB")
+    except ImageCms.PyCMSError:
+        return None
+
+
+_cached_transform = functools.lru_cache(16)(_transform)  # a phone's photos all share one profile
+
+
 def _to_light(signal: _Floats, transfer: int) -> _Floats:
-    """Linear light, where 1 is white. As in browsers, video's curves are taken for sRGB's."""
+    """Linear light, where 1 is white. Any other curve is treated as sRGB's, as in browsers."""
     if transfer == _LINEAR:
         return signal
     if transfer == _PQ:

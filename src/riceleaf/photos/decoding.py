@@ -15,13 +15,7 @@ _SENSOR_DEPTHS = {8: range(1, 9), 10: (9, 10), 12: (11, 12), 14: (14,)}  # by th
 
 
 def decode(image: ImageFile.ImageFile, stream: IO[bytes], side: int) -> Image.Image:
-    """The decoded image, with its metadata.
-
-    Args:
-        image: The opened file.
-        stream: The file that it was opened from.
-        side: A JPEG may be decoded as small as this. No embedded thumbnail is ever used.
-    """
+    """Decode an opened file. A JPEG may come back reduced, to at least `side` pixels a side."""
     if image.format == "JPEG":
         return load_jpeg(image, stream, side)
     if image.format == "WEBP" and image.width * image.height > LARGE_WEBP_PIXELS:
@@ -36,11 +30,7 @@ def decode(image: ImageFile.ImageFile, stream: IO[bytes], side: int) -> Image.Im
 
 
 def bits_in_use(brightest: int) -> int:
-    """The depth of a 16-bit image's values. Scientific cameras store fewer bits unscaled.
-
-    Args:
-        brightest: Its largest value.
-    """
+    """How many of its 16 bits an image uses. Scientific cameras often fill only 10, 12 or 14."""
     used = brightest.bit_length()
     return next((depth for depth, fits in _SENSOR_DEPTHS.items() if used in fits), 16)
 

@@ -39,12 +39,7 @@ _RAW_AT_BYTE_8 = (b"CR\x02", b"crx ")  # Canon's two formats
 
 
 def open_image(stream: IO[bytes], max_pixels: int = MAX_PIXELS) -> ImageFile.ImageFile:
-    """Read a photo's header. `Image.open` would apply Pillow's global limit of 179 megapixels.
-
-    Args:
-        stream: The whole file.
-        max_pixels: A larger photo raises `PhotoTooLargeError`.
-    """
+    """Read a photo's header. `Image.open` would apply Pillow's global limit of 179 megapixels."""
     stream.seek(0)
     start = stream.read(32)
     if not start:
@@ -78,17 +73,13 @@ def open_image(stream: IO[bytes], max_pixels: int = MAX_PIXELS) -> ImageFile.Ima
 
 
 def read_header(stream: IO[bytes]) -> bytes:
-    """The start of a file, where an AVIF says what Pillow does not pass on.
-
-    Args:
-        stream: The whole file.
-    """
+    """The start of a file. An AVIF's colour codes and depth are there; Pillow drops them."""
     stream.seek(0)
     return stream.read(65_536)
 
 
 def _has_raw_tags(stream: IO[bytes]) -> bool:
-    """Most raw formats are TIFF files that show a thumbnail and keep the sensor's data below it."""
+    """Most raw files are TIFFs with a thumbnail as their page and the sensor's data in a SubIFD."""
     stream.seek(0)
     with suppress(*DAMAGE):
         tags = Image.Exif()
@@ -104,7 +95,7 @@ def _is_thumbnail(tags: Image.Exif) -> bool:
 
 
 def _skip_thumbnails(tiff: Image.Image) -> None:
-    with suppress(EOFError):  # a file of thumbnails alone gives its last
+    with suppress(EOFError):  # if every page is a thumbnail, the last is used
         while _is_thumbnail(tiff.getexif()):
             tiff.seek(tiff.tell() + 1)
 

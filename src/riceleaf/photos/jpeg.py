@@ -1,7 +1,10 @@
-"""Whether a JPEG holds all of its picture, which its end marker does not tell.
+"""Decode a JPEG, and refuse one whose picture is incomplete.
 
-Some cameras leave the marker out of a whole file. Repair tools add it to a cut one, and the
-decoder then fills the rest with grey and reports nothing.
+The end marker does not show this. Some cameras leave it out of a whole file. Repair tools add it
+to a cut file, and the decoder then fills the rest with grey and reports nothing.
+
+libjpeg's strict mode cannot replace these checks. It refuses whole files with a harmless fault in
+the header, and accepts a progressive file that is cut between two scans.
 """
 
 import io
@@ -24,13 +27,7 @@ _FILL_LEVEL = 128
 
 
 def load_jpeg(image: Image.Image, stream: IO[bytes], side: int) -> Image.Image:
-    """Decode a JPEG at a reduced scale, or raise `UnreadablePhotoError` if it is cut off.
-
-    Args:
-        image: The opened file, not yet decoded.
-        stream: The file that it was opened from.
-        side: The fewest pixels that each side may be reduced to.
-    """
+    """Decode at a reduced scale, keeping at least `side` pixels a side."""
     image.draft(None, (side, side))
     try:
         image.load()
@@ -78,7 +75,7 @@ def _scans(data: bytes) -> Iterator[tuple[bytes, int]]:
         if kind == _START_OF_SCAN:
             scanning = True
             yield data[start + 2 : after], marker.start() if marker else len(data)
-        elif scanning and kind not in b"\xc4\xdb\xdd\xfe":  # no table or comment: a trailer
+        elif scanning and kind not in b"\xc4\xdb\xdd\xfe":  # other data follows the picture
             return
 
 
@@ -93,7 +90,7 @@ def _all_scans_present(headers: list[bytes], components: int) -> bool:
 
 
 def _last_scan_is_whole(body: bytes) -> bool:
-    """If it is, bytes added after it change no pixel."""
+    """Bytes added after a whole scan change no pixel."""
     return _decode(body + _END).histogram() == _decode(body + _NOISE + _END).histogram()
 
 

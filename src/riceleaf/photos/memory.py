@@ -15,7 +15,7 @@ from riceleaf.photos.decoding import LARGE_WEBP_PIXELS
 from riceleaf.photos.formats import read_header
 
 _BUDGET_BYTES = 400_000_000
-_MAX_BYTES_A_PIXEL = 9  # a file that needs more gets a lower limit on its pixels
+_MAX_BYTES_A_PIXEL = 9  # of an ordinary file
 _PILLOW_BYTES = 4  # a pixel
 _SAMPLES_A_PIXEL = {420: 1.5, 422: 2, 444: 3}
 
@@ -36,10 +36,7 @@ if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
 def room_to_decode(image: Image.Image, stream: IO[bytes], max_pixels: int) -> Iterator[None]:
     """Wait until the photo fits the budget. One that exceeds it is decoded alone.
 
-    Args:
-        image: Opened, and not yet decoded.
-        stream: The file that it was opened from.
-        max_pixels: The limit for an ordinary file, which also bounds one photo's memory.
+    `max_pixels` is the limit for an ordinary file. A file that needs more memory gets a lower one.
     """
     pixels, each = image.width * image.height, _bytes_a_pixel(image, stream)
     if pixels * each > max_pixels * _MAX_BYTES_A_PIXEL:
@@ -90,6 +87,6 @@ def _bytes_a_pixel(image: Image.Image, stream: IO[bytes]) -> float:
 
 
 def _return_freed_memory() -> None:
-    """glibc keeps what each thread freed for that thread, so each would hold a whole photo."""
+    """glibc keeps freed memory for each thread. Without this, each would hold a whole photo."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

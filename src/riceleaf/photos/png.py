@@ -1,4 +1,4 @@
-"""PNG files whose metadata Pillow refuses: a large profile, or an editor's long history."""
+"""Open a PNG even if Pillow finds its metadata too large, such as an editor's long history."""
 
 import io
 import struct
@@ -16,11 +16,7 @@ _MAX_PROFILE_BYTES = 32_000_000
 
 
 def open_png(stream: IO[bytes]) -> PngImagePlugin.PngImageFile:
-    """Read the header, without raising Pillow's limits for the rest of the program.
-
-    Args:
-        stream: The whole file, at its start.
-    """
+    """Drop such metadata, but keep the profile. Pillow's limit is global, so we leave it alone."""
     try:
         image = PngImagePlugin.PngImageFile(stream, "")
         # Text may also follow the pixels, where Pillow would meet it only after decoding them.
