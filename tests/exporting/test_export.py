@@ -5,7 +5,9 @@ RICELEAF_TRAINER names a Python with the [train] extra, which trains the papers'
 
 import json
 import os
+import re
 import subprocess
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,8 @@ from riceleaf.photos import read_pixels
 
 pytest.importorskip("onnx2tf", reason="needs the [litert] extra")
 Interpreter = pytest.importorskip("ai_edge_litert.interpreter").Interpreter
+
+pytestmark = pytest.mark.slow
 
 TINY = Path(__file__).parents[1] / "stored" / "format-1" / "run" / "model.onnx"
 PAPERS = ("paper-1", "paper-2")
@@ -106,17 +110,29 @@ def test_it_agrees_on_real_photos(exported, real_data):
     assert_agrees(*exported, list(find_photos(real_data / "rice" / "uci"))[::12])
 
 
-def test_the_metadata_lies_beside_it(exported):
+def test_the_metadata_lies_beside_it_and_inside_it(exported):
     model, folder = exported
     assert json.loads((folder / "model.json").read_bytes()) == model.info.model_dump(mode="json")
+    with zipfile.ZipFile(folder / "model.tflite") as packed:
+        assert packed.read("labels.txt").decode().splitlines() == model.info.labels
+        assert packed.read("model.json") == (folder / "model.json").read_bytes()
 
 
-def test_the_command_prints_the_files_and_the_gaps(lite):
-    network, metadata, same, gaps = lite[1].stdout.splitlines()
+def test_the_outputs_are_in_the_order_of_the_docs_whatever_the_onnx_files(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "model-format.md").read_text("utf-8")
+    documented = re.findall(r"^\| `(\w+)` \| float32", page, re.MULTILINE)
+    turned = changed(LITE, tmp_path / "turned.onnx", lambda proto: proto.graph.output.reverse())
+    outputs = Interpreter(str(riceleaf.export(turned, tmp_path).network)).get_output_details()
+    assert [output["name"] for output in outputs] == documented == list(OUTPUTS)
+
+
+def test_the_command_prints_the_files_the_size_and_the_gaps(lite):
+    network, metadata, size, same, gaps = lite[1].stdout.splitlines()
     assert [Path(network), Path(metadata)] == [
         Path("litert/model.tflite"),
         Path("litert/model.json"),
     ]
+    assert f" {(lite[0] / 'model.tflite').stat().st_size / 1e6:.1f} MB" in size
     assert same == "Same top class on 8 of 8 patterns."
     assert all(name in gaps for name in OUTPUTS)
 
@@ -153,7 +169,9 @@ def test_a_check_on_no_photos_does_not_pass():
         list(Trials([b"no photo"], 48))
 
 
-def test_a_file_that_answers_differently_is_not_kept(lite, tmp_path, monkeypatch):
+def test_a_file_that_answers_differently_is_not_kept(tmp_path, monkeypatch):
+    from riceleaf.exporting.conversion import convert
+
     def warm(proto):
         [tensor] = (t for t in proto.graph.initializer if t.name == "temperature")
         tensor.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(tensor) * 1.1, tensor.name))
@@ -161,10 +179,10 @@ def test_a_file_that_answers_differently_is_not_kept(lite, tmp_path, monkeypatch
     other = Model(changed(LITE, tmp_path / "warm.onnx", warm))
     (earlier := tmp_path / "model.tflite").write_text("earlier")
     for network, message in [
-        ((lite[0] / "model.tflite").read_bytes(), "differs .* in `probabilities`"),
+        (convert(LITE), "differs .* in `probabilities`"),
         (b"no network at all", "LiteRT cannot run"),
     ]:
-        monkeypatch.setattr("riceleaf.exporting.convert", lambda _, network=network: network)
+        monkeypatch.setattr("riceleaf.exporting.run.convert", lambda _, network=network: network)
         with pytest.raises(RiceleafError, match=message):
             riceleaf.export(other, tmp_path, overwrite=True)
     assert earlier.read_text() == "earlier" and not (tmp_path / "model.json").exists()

@@ -30,6 +30,7 @@ def export(
     exported = riceleaf.export(run, out, format=format, photos=photos or None, overwrite=overwrite)
     agreement = exported.agreement
     print(printable(f"{exported.network}\n{exported.metadata}"))
+    print(f"The .tflite file has {exported.network.stat().st_size / 1e6:.1f} MB.")
     pictures = f"{'photo' if photos else 'pattern'}{'s' * (agreement.pictures > 1)}"
     print(f"Same top class on {agreement.same_top_class} of {agreement.pictures} {pictures}.")
     gaps = ", ".join(f"{name} {gap:.1e}" for name, gap in agreement.gaps.items())

@@ -23,13 +23,7 @@ class Agreement:
 
 
 def check_agreement(network: bytes, model: Model, pictures: Iterable[Pixels]) -> Agreement:
-    """Compare every output on every picture, and raise an error at the first that differs.
-
-    Args:
-        network: The content of the `.tflite` file.
-        model: The model that it was made from.
-        pictures: By the model's resize rule.
-    """
+    """Compare every output on every picture, and raise an error at the first that differs."""
     with _in_litert():
         run = Interpreter(model_content=network, num_threads=CPUS).get_signature_runner()
     gaps: dict[str, float] = {}

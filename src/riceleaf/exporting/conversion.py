@@ -11,9 +11,9 @@ import onnx2tf
 import onnxruntime
 
 from riceleaf.core.errors import RiceleafError
-from riceleaf.model import INPUT
+from riceleaf.model import INPUT, OUTPUTS
 
-# The converter would imitate these in floats: a file four times as large, which rounds otherwise.
+# onnx2tf turns these into float operations: four times as large, and with different rounding.
 _EIGHT_BIT = {"QuantizeLinear", "DynamicQuantizeLinear", "MatMulInteger", "ConvInteger"}
 _OPTIONS = (
     *("--tflite_backend", "flatbuffer_direct"),  # needs no TensorFlow, and downloads nothing
@@ -26,11 +26,7 @@ _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 
 
 def convert(path: Path) -> bytes:
-    """The same network for one photo at a time, with float32 weights.
-
-    Args:
-        path: A model file.
-    """
+    """The same network for one photo at a time, with float32 weights."""
     proto = onnx.load(path)
     if found := sorted({node.op_type for node in proto.graph.node} & _EIGHT_BIT):
         raise RiceleafError(
@@ -40,7 +36,7 @@ def convert(path: Path) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "model.onnx")
         _save_for_one_photo(proto, source)
-        # In a process of its own, as it prints much, sets global state and may exit.
+        # A separate process, because onnx2tf prints much, sets global state and may exit.
         command = [sys.executable, "-P", "-m", onnx2tf.__name__, "-i", str(source), "-o", folder]
         done = subprocess.run(
             [*command, *_OPTIONS], stdin=subprocess.DEVNULL, capture_output=True, errors="replace"
@@ -52,7 +48,8 @@ def convert(path: Path) -> bytes:
 
 
 def _save_for_one_photo(proto: onnx.ModelProto, path: Path) -> None:
-    """With a fixed batch, every shape and widened weight folds to a constant."""
+    """With a batch size of 1, every shape and every widened weight becomes a constant."""
+    proto.graph.output.sort(key=lambda output: OUTPUTS.index(output.name))  # apps read by position
     for value in (*proto.graph.input, *proto.graph.output):
         value.type.tensor_type.shape.dim[0].dim_value = 1
     options = onnxruntime.SessionOptions()

@@ -1,11 +1,13 @@
 """`export`: a model for another runtime, kept only if it answers as the ONNX file does."""
 
+import io
+import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from riceleaf.core.errors import UsageError
-from riceleaf.core.files import StrPath, replacing, write_json
+from riceleaf.core.files import StrPath, replacing, write_text
 from riceleaf.core.progress import note
 from riceleaf.core.results import Results
 from riceleaf.exporting.agreement import Agreement, check_agreement
@@ -33,7 +35,9 @@ def export(
     photos: Source | Iterable[Source] | None = None,
     overwrite: bool = False,
 ) -> Exported:
-    """Write `model.tflite`, with its metadata in `model.json`.
+    """Write `model.tflite`, and its metadata as `model.json`.
+
+    `model.tflite` also holds a copy of `model.json`, and the classes as `labels.txt`.
 
     Args:
         model: A model, its file, its run's folder or a bundled model's name.
@@ -52,9 +56,20 @@ def export(
     trials = Trials(photos, opened.info.resize.size)
     with Results(out, [_METADATA, _NETWORK], overwrite) as results:
         note(f"Converting {opened.info.name}.")
-        network = convert(opened.path)
+        metadata = opened.info.model_dump_json(indent=1) + "\n"
+        labels = "".join(f"{label}\n" for label in opened.info.labels)
+        network = _with_files(convert(opened.path), {"labels.txt": labels, _METADATA: metadata})
         agreement = check_agreement(network, opened, trials)
-        write_json(results.draft / _METADATA, opened.info.model_dump(mode="json"))
+        write_text(results.draft / _METADATA, metadata)
         with replacing(results.draft / _NETWORK) as draft:
             draft.write_bytes(network)
     return Exported(results.out / _NETWORK, results.out / _METADATA, agreement, trials.unreadable)
+
+
+def _with_files(network: bytes, files: dict[str, str]) -> bytes:
+    """LiteRT's way to pack "associated files" in a model: an uncompressed ZIP at its end."""
+    stream = io.BytesIO(network)
+    with zipfile.ZipFile(stream, "a") as archive:
+        for name, text in files.items():
+            archive.writestr(zipfile.ZipInfo(name), text)  # no date, so that exports are identical
+    return stream.getvalue()

@@ -14,12 +14,7 @@ _PATTERN_SIDES = (2, 3, 5, 8, 16, 32, 64, 128)  # from broad washes to fine grai
 
 
 class Trials:
-    """Iterate it for the pixels. An unreadable photo is named, counted and left out.
-
-    Args:
-        photos: The user's, or None for patterns of colour.
-        size: The side of the model's square.
-    """
+    """Yields each photo's pixels, or patterns of colour. Names and skips an unreadable photo."""
 
     def __init__(self, photos: Source | Iterable[Source] | None, size: int) -> None:
         self._sources = Sources(_patterns() if photos is None else photos)
