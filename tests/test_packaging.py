@@ -18,10 +18,14 @@ from pathlib import Path
 
 import httpx
 import pytest
+from conftest import run_cli
 from leaves import draw_leaf, encode
 from typer.testing import CliRunner
 
+import riceleaf
 from riceleaf.cli.app import app
+from riceleaf.cli.wildcards import expand_for_windows
+from riceleaf.model import BUNDLED, LITE, open_model
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
@@ -36,6 +40,45 @@ def test_the_licences_page_names_every_dependency():
     needed = [*PROJECT["dependencies"], *(line for extra in extras.values() for line in extra)]
     named = re.findall(r"[\w-]+", (ROOT / "docs" / "licences.md").read_text("utf-8").lower())
     assert {re.match(r"[\w-]+", line)[0].lower() for line in needed} - set(named) == set()
+
+
+@pytest.mark.parametrize("opener", [riceleaf.Model, open_model])
+def test_a_model_opens_by_name_and_a_users_own_run_comes_first(opener, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("lite").mkdir()  # some other folder
+    assert (opener("lite").path, opener("default").path) == (LITE, BUNDLED)
+    Path("default").mkdir()
+    own = shutil.copy(LITE, Path("default", "model.onnx"))
+    assert opener("default").path == own
+
+
+def test_a_missing_visual_cpp_runtime_is_a_plain_message(tmp_path):
+    said = "DLL load failed while importing onnxruntime_pybind11_state: not found."
+    (tmp_path / "onnxruntime.py").write_text(f"raise ImportError({said!r})")
+    path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    photo = ROOT / "examples" / "drawn-leaf.jpg"
+    done = run_cli("diagnose", photo, env=os.environ | {"PYTHONPATH": path})
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "Visual C++" in done.stderr and said in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "expanded"),
+    [
+        ("diagnose *.jpg", "diagnose a1.jpg a[1].jpg"),
+        ("diagnose --together a?.jpg --model lite", "diagnose --together a1.jpg --model lite"),
+        ("diagnose a[1].jpg *.png", None),
+        ("serve --allow-origin * --allow-host *", None),
+        ("serve --allow-origin=*", None),
+        ("--version", None),
+        ("", None),
+    ],
+)
+def test_on_windows_only_paths_are_expanded(typed, expanded, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a1.jpg", "a[1].jpg"):
+        Path(name).touch()
+    assert expand_for_windows(app, typed.split()) == (expanded or typed).split()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="sets the affinity")
@@ -67,6 +110,7 @@ def image():
         yield Path(folder)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="runs the steps of a Linux image")
 def test_the_dockerfiles_steps_give_a_healthy_server_that_is_not_root(image):
     with socket.create_server(("127.0.0.1", 0)) as free:

@@ -1,4 +1,4 @@
-"""Starts the command. Ctrl-C is dealt with first, as even importing takes a moment."""
+"""Starts the command. It imports the rest late, to handle Ctrl-C and errors during the import."""
 
 import os
 import signal
@@ -6,6 +6,11 @@ import sys
 from types import FrameType
 
 _INTERRUPTED = 130
+_NO_RUNTIME = (
+    "Error: Windows could not load a library that riceleaf needs. Most often, the Microsoft "
+    "Visual C++ runtime is missing or old. Install it from "
+    "https://aka.ms/vs/17/release/vc_redist.x64.exe and try again."
+)
 
 
 def main() -> None:
@@ -14,8 +19,8 @@ def main() -> None:
     def interrupt(number: int, frame: FrameType | None) -> None:
         nonlocal interrupted
         interrupted = True
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second one does not wait for tidying
-        sys.unraisablehook = lambda _: os._exit(_INTERRUPTED)  # it landed in a finaliser
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C stops at once
+        sys.unraisablehook = lambda _: os._exit(_INTERRUPTED)  # if raised inside `__del__`
         raise KeyboardInterrupt
 
     signal.signal(signal.SIGINT, interrupt)
@@ -27,6 +32,8 @@ def main() -> None:
         # Libraries turn a KeyboardInterrupt into errors of their own.
         if interrupted and not isinstance(error, SystemExit):
             sys.exit(_INTERRUPTED)
+        if isinstance(error, ImportError) and "DLL load failed" in str(error):
+            sys.exit(f"{_NO_RUNTIME}\n{error}")
         raise
     finally:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

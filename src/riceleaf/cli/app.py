@@ -23,6 +23,7 @@ from riceleaf.cli import (
     train,
     tune,
 )
+from riceleaf.cli.wildcards import expand_for_windows
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.progress import printable
 
@@ -69,7 +70,7 @@ def run() -> None:
         if isinstance(stream, io.TextIOWrapper):  # names stay whole under any locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
-        app()
+        app(expand_for_windows(app, sys.argv[1:]) if sys.platform == "win32" else None)
     except (RiceleafError, OSError) as error:
         print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

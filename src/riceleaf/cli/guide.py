@@ -33,10 +33,9 @@ def guide(
 
 
 def advice(diagnosis: Diagnosis) -> str:
-    """The guide's short form: what to do about a named cause, or else how to check the likeliest.
+    """What to do about a named cause, or else how to check the likeliest one in the field.
 
-    Args:
-        diagnosis: From a rice model. Where it has answers, they outrank the photo's own verdict.
+    For a rice model only. A person's answers to the questions count before the photo's verdict.
     """
     whole, inquiry = riceleaf.guide(), diagnosis.inquiry
     named, candidates = diagnosis.label, diagnosis.candidates
@@ -66,14 +65,14 @@ def _answers(inquiry: Inquiry) -> str:
 
 
 def _field_checks(problems: list[str], result: Diagnosis | Inquiry) -> list[str]:
-    """The leading candidate against each of the others or, if it is alone, the runner-up."""
+    """How to tell the first candidate from the others. If it is alone, from the next class."""
     first, *rivals = problems
     runners_up = [k for k in map(entry_key, result.probabilities) if k and k != first]
     return [_field_check(first, rival) for rival in rivals or runners_up[:1]]
 
 
 def _field_check(one: str, other: str) -> str:
-    """The guide's check for a pair or, where it has none, the key's question."""
+    """The guide's check for this pair. If it has none, the question that separates them."""
     entries = riceleaf.guide().entries
     choice = f"{entries[one].name.capitalize()} or {entries[other].name}?"
     if look_alike := entries[one].look_alikes.get(other):

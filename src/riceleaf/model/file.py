@@ -1,4 +1,4 @@
-"""The model file: one ONNX network that carries all that is needed to use it."""
+"""The model file: one ONNX network, with its labels, thresholds and card."""
 
 import functools
 import hashlib
@@ -27,7 +27,7 @@ Floats = NDArray[np.float32]
 
 @dataclass(frozen=True)
 class Reading:
-    """What the network makes of one photo."""
+    """The network's outputs for one photo."""
 
     probabilities: Floats  # (classes,)
     features: Floats  # (features,)
@@ -40,11 +40,11 @@ class Model:
     """An opened model file. Threads may share it.
 
     Args:
-        path: A `model.onnx` that riceleaf wrote. Default: the bundled model.
+        path: A `model.onnx` that riceleaf wrote, its run's folder, `lite` or `default`.
     """
 
     def __init__(self, path: StrPath = BUNDLED) -> None:
-        self.path = Path(path)
+        self.path = _find_file(path)
         if not self.path.is_file():
             raise UsageError(f"There is no model file at {self.path}.")
         network = self.path.read_bytes()
@@ -68,11 +68,7 @@ class Model:
         return "heatmap" in self._outputs
 
     def read(self, pixels: Pixels) -> Reading:
-        """Run one photo. Alone, so that its answer cannot depend on its neighbours.
-
-        Args:
-            pixels: 8-bit (size, size, 3), by the resize rule.
-        """
+        """Run one resized photo. In a batch, the other photos could change its rounding."""
         batch = self._session.run(self._outputs, {INPUT: pixels[np.newaxis]})
         outputs = {name: rows[0] for name, rows in zip(self._outputs, batch, strict=True)}
         return Reading(familiarity=float(outputs.pop("familiarity")), **outputs)
@@ -96,19 +92,17 @@ class Model:
 
 
 def open_model(model: Model | StrPath | None = None) -> Model:
-    """Open a model, unless it is open already.
-
-    Args:
-        model: A file, a run's folder, or one of the package's: `default` or `lite`.
-    """
+    """Like `Model`, but takes an open model too, and opens each bundled model only once."""
     if isinstance(model, Model):
         return model
-    if model is None:
-        return _bundled(BUNDLED)
+    file = BUNDLED if model is None else _find_file(model)
+    return _bundled(file) if file in _NAMED.values() else Model(file)
+
+
+def _find_file(model: StrPath) -> Path:
+    """A user's own run named `lite` or `default` comes before the bundled model."""
     file = Path(model) / "model.onnx" if Path(model).is_dir() else Path(model)
-    if str(model) in _NAMED and not file.is_file():  # a user's own run of that name comes first
-        return _bundled(_NAMED[str(model)])
-    return Model(file)
+    return file if file.is_file() else _NAMED.get(str(model), file)
 
 
 @functools.cache

@@ -34,7 +34,7 @@ class Thresholds(BaseModel):
 
 
 class Card(BaseModel):
-    """What the model learned from, how it was measured, and where it stops."""
+    """What the model learned from, how it was measured, and its limits."""
 
     data: dict[str, Any] = {}
     recipe: dict[str, Any] = {}

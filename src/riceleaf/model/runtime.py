@@ -16,11 +16,11 @@ from riceleaf.model.metadata import WIDEN_KEY
 _CPU = "CPUExecutionProvider"
 _DIRECT_ML = "DmlExecutionProvider"
 _SMALL_BYTES = 5_000_000
-# Without folding, ONNX Runtime 1.23 to 1.29 abort the process in the second of these.
+# These are turned off together: ONNX Runtime 1.23 to 1.29 crash if the second runs alone.
 _FOLDING = ["ConstantFolding", "FuseFp16InitializerToFp32NodeTransformer"]
-# By name, as the runtime also lists providers that compute in the cloud or at half precision.
+# Only these are used. The runtime also lists providers that run in the cloud or at half precision.
 _GPUS: dict[str, dict[str, str]] = {
-    "CUDAExecutionProvider": {"use_tf32": "0"},  # which would round answers its own way
+    "CUDAExecutionProvider": {"use_tf32": "0"},  # TF32 would round answers differently
     "MIGraphXExecutionProvider": {},
     "ROCMExecutionProvider": {},
     _DIRECT_ML: {},
@@ -28,7 +28,7 @@ _GPUS: dict[str, dict[str, str]] = {
 
 
 class Session:
-    """Threads may share it."""
+    """An opened network. Threads may share it."""
 
     def __init__(self, network: bytes) -> None:
         onnxruntime.disable_telemetry_events()  # for a program that loaded it before riceleaf
@@ -36,12 +36,14 @@ class Session:
         gpus = [(name, options) for name, options in _GPUS.items() if name in available][:1]
         options = _options(network)
         options.enable_mem_pattern = _DIRECT_ML not in available
-        # A GPU that fails to start leaves the processor, with a notice among the results.
+        # If the GPU fails to start, the runtime uses the processor and prints a notice. Hide it, as
+        # standard output holds the results.
         with redirect_stdout(io.StringIO()) if gpus else nullcontext():
             if "CUDAExecutionProvider" in available:
                 onnxruntime.preload_dlls()
             start = partial(onnxruntime.InferenceSession, network, options, [*gpus, _CPU])
-            # Only an open file shows its metadata, and opening is quick without folding.
+            # The metadata says whether to fold constants. Read it first without folding, which is
+            # quick.
             self._session = start(disabled_optimizers=[] if gpus else _FOLDING)
             if not gpus and WIDEN_KEY not in self._session.get_modelmeta().custom_metadata_map:
                 self._session = start()
@@ -60,10 +62,10 @@ class Session:
 def _options(network: bytes) -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
-    if (os.cpu_count() or 1) > CPUS:  # left alone, it uses every core of the machine
+    if (os.cpu_count() or 1) > CPUS:  # by default, it uses every core of the machine
         options.intra_op_num_threads = CPUS
-    # Spinning threads take the cores from other photos. But a small network's steps are over
-    # before a sleeping thread wakes, so its threads may spin until the run ends.
+    # Threads that spin while they wait take cores from other photos. Only a small network's may
+    # spin, until its run ends: its steps are shorter than the time to wake a thread.
     if len(network) < _SMALL_BYTES:
         options.add_session_config_entry("session.force_spinning_stop", "1")
     else:

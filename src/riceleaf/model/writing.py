@@ -14,14 +14,7 @@ from riceleaf.model.metadata import INFO_KEY, ModelInfo
 def save_model(
     proto: onnx.ModelProto, info: ModelInfo, path: Path, entries: Mapping[str, str] | None = None
 ) -> Model:
-    """Write a model file, and open it.
-
-    Args:
-        proto: The network. Its metadata entries stay, unless they are given anew.
-        info: What the file says about itself.
-        path: The file.
-        entries: Other metadata.
-    """
+    """Write a model file, and open it. `entries` are added to the metadata that it has."""
     present = {entry.key: entry.value for entry in proto.metadata_props}
     onnx.helper.set_model_props(
         proto, {**present, **(entries or {}), INFO_KEY: info.model_dump_json()}
@@ -37,5 +30,5 @@ def save_with_info(source: Path, info: ModelInfo, path: Path) -> Model:
 
 
 def tag(proto: onnx.ModelProto) -> str:
-    """For a model's name, which must change when its weights do."""
+    """A short digest of the weights, so that a model's name changes when they do."""
     return hashlib.sha256(proto.graph.SerializeToString()).hexdigest()[:8]
