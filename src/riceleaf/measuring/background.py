@@ -1,7 +1,8 @@
-"""Tell what lies on a plain background from the background and its shadows.
+"""Separate the objects on a plain background from that background and its shadows.
 
-Colours are compared as logarithms, in which a change of light is a shift. A shadow is darker than
-the paper, and bluer or warmer in proportion, but hardly greener. Tissue is what lies outside that.
+Colours are compared as logarithms, so a change of light adds a constant. A shadow is darker than
+the paper. The darker it is, the bluer or warmer it may be, but it is hardly greener. Any other
+colour is tissue.
 """
 
 from dataclasses import dataclass
@@ -14,12 +15,12 @@ from numpy.typing import NDArray
 from riceleaf.measuring.refusals import NOT_PLAIN, Refusal
 from riceleaf.photos import Pixels
 
-# OpenCV's annotations do not carry a data type through, so these name it for the reader alone.
+# OpenCV's annotations lose an array's data type, so these names are only for the reader.
 Mask = NDArray[Any]  # uint8, 0 or 1
 Flags = NDArray[Any]  # bool
 Floats = NDArray[Any]  # float32
 
-_LOG = np.log(np.arange(256, dtype=np.float32) + 12)  # the offset calms the noise of dark pixels
+_LOG = np.log(np.arange(256, dtype=np.float32) + 12)  # the offset reduces the noise of dark pixels
 _SAME_COLOUR = np.array([0.25, 0.12, 0.06], np.float32)  # the most that each opponent may differ
 _LEAF_GREEN = 0.12  # the least greenness of foliage
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -27,7 +28,7 @@ _SQUARE = np.ones((3, 3), np.uint8)
 _GRID = 64  # the background is fitted on this many cells a side
 _Y, _X = np.mgrid[-1 : 1 : _GRID * 1j, -1 : 1 : _GRID * 1j].reshape(2, -1).astype(np.float32)
 _QUADRATIC = np.stack([np.ones_like(_X), _X, _Y, _X * _X, _X * _Y, _Y * _Y], axis=1)
-_RIDGE = np.diag([0, 1, 1, 1, 1, 1]).astype(np.float32) * 0.004  # level where no paper shows
+_RIDGE = np.diag([0, 1, 1, 1, 1, 1]).astype(np.float32) * 0.004  # flat where no paper shows
 _FRAME = np.maximum(np.abs(_X), np.abs(_Y)) == 1
 
 
@@ -45,13 +46,13 @@ class Background:
     """The paper's colour, as opponents."""
 
     colour: Floats  # (3,)
-    field: Floats  # (grid, grid, 3): as the light varies across the photo
+    field: Floats  # (grid, grid, 3): the same in each cell, as the light varies
 
     @property
     def gains(self) -> Floats:
-        """The white balance. Tinted paper and tinted light look alike, so it goes half way."""
+        """The white balance. It corrects half of a tint, as the paper may be tinted too."""
         _, warm, green = self.colour
-        trust = np.clip((0.45 - abs(warm) - abs(green)) / 0.2, 0, 1)  # strong colour is dye
+        trust = np.clip((0.45 - abs(warm) - abs(green)) / 0.2, 0, 1)  # a strong tint is the paper's
         return np.asarray(np.exp(-0.25 * trust * warm * np.array([1, 0, -1], np.float32)))
 
     @property
@@ -62,7 +63,7 @@ class Background:
 
     @property
     def black(self) -> bool:
-        """Whether any leaf is lighter than it."""
+        """Whether it is darker than every leaf."""
         return bool(self.colour[0] > -3.75)
 
     @property
@@ -78,21 +79,14 @@ class Background:
 
 
 def fit_background(pixels: Pixels) -> Background:
-    """Find the commonest smooth colour, and how the light varies over it.
-
-    Args:
-        pixels: A photo of any size.
-
-    Raises:
-        Refusal: Too little of the photo is plain.
-    """
+    """Find the commonest smooth colour, and how the light varies over it. May raise `Refusal`."""
     small = cv2.resize(pixels, (2 * _GRID, 2 * _GRID), interpolation=cv2.INTER_LINEAR)
     small = cv2.resize(small, (_GRID, _GRID), interpolation=cv2.INTER_AREA)
     cells = cv2.merge(opponents(np.asarray(small))).reshape(-1, 3)
     smooth = cv2.morphologyEx(small[..., 1], cv2.MORPH_GRADIENT, _SQUARE).ravel() < 14
     candidates, least_share = smooth & (cells[:, 2] < _LEAF_GREEN), 0.1
     if candidates[_FRAME].mean() < 0.08:
-        # It may be green paper. So that blurred foliage does not pass, far more must be plain.
+        # It may be green paper, or blurred foliage. Accept it only if much more of it is plain.
         candidates, least_share = smooth, 0.45
     if candidates.mean() < least_share:
         raise Refusal(NOT_PLAIN)
@@ -119,12 +113,7 @@ def _same_colour(these: Floats, those: Floats) -> Flags:
 
 
 def find_objects(pixels: Pixels, background: Background) -> Mask:
-    """What is not background. Clear pixels of either kind are seeds, and edges decide the rest.
-
-    Args:
-        pixels: The photo.
-        background: What was fitted to it.
-    """
+    """What is not background. Pixels that are surely paper or object seed a watershed."""
     soft = np.asarray(cv2.GaussianBlur(pixels, (3, 3), 0), np.uint8)
     dark, warm, green = opponents(soft)
     for plane, field in zip((dark, warm, green), cv2.split(background.field), strict=True):
@@ -141,21 +130,21 @@ def find_objects(pixels: Pixels, background: Background) -> Mask:
     thing = ((distance > 1) | (dark < -0.5)) & ~paper
 
     # JPEG smears a leaf's colour over the paper beside it, so seeds keep well clear of the edge.
-    # Only on pale paper is darkness sure enough to bring them closer, which saves thin tips.
+    # On pale paper a dark pixel is surely leaf, so seeds may come closer. This keeps thin tips.
     inside: Mask = cv2.erode(thing.view(np.uint8), _SQUARE, iterations=3)
     if background.pale:
         inside |= cv2.erode((thing & (dark > 0.3)).view(np.uint8), _SQUARE)
     elif background.black:
         inside &= dark < -0.3
     seeds = cv2.erode(paper.view(np.uint8), _SQUARE) + 2 * inside
-    # The watershed takes the outermost pixels for a boundary, so it gets a frame to spend.
+    # The watershed marks the outermost pixels as a boundary, so add a frame of one pixel.
     markers = cv2.copyMakeBorder(seeds, 1, 1, 1, 1, cv2.BORDER_REPLICATE).astype(np.int32)
     cv2.watershed(cv2.copyMakeBorder(pixels, 1, 1, 1, 1, cv2.BORDER_REPLICATE), markers)
     return np.asarray(markers[1:-1, 1:-1] == 2).view(np.uint8)
 
 
 def _joined_without_edge(paper: Flags, pixels: Pixels, allowed: Flags) -> Flags:
-    """Stains and soft shadows fade into the paper, whatever their tint. Tissue has an edge."""
+    """Find stains and soft shadows: they fade into the paper, while tissue has an edge."""
     red, green, blue = cv2.split(cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _SQUARE))
     steps = cv2.max(cv2.max(red, green), blue)
     some = np.s_[::6, ::6]

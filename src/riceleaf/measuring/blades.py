@@ -17,16 +17,16 @@ _WIDTHS = (32, 96)  # a blade is resampled to a width in this range, in pixels
 
 @dataclass(frozen=True)
 class Blade:
-    """A straightened leaf. Its columns are only slid, so areas keep their proportions."""
+    """A straightened leaf. Its columns are moved but not stretched, so areas keep their ratios."""
 
     pixels: Pixels  # (across, along, 3)
     found: Mask  # what differs from the background, or is enclosed by what does
-    holes: float  # the enclosed share of that
+    holes: float  # the share of `found` that is only enclosed
     paper: Floats  # (along, 3): the background's darkness, warmth and greenness at each column
     origin: Floats  # (along, 2): where in the photo the top of each column lies
     down: Floats  # (2,): the step in the photo from one row to the next
     width: float  # in its own pixels
-    grain: float  # the size of the pixels on which it was found, in its own
+    grain: float  # the size of a pixel of the searched image, in the blade's pixels
     cut: Flags  # (along,): the columns that the photo's frame cuts
 
     @property
@@ -56,13 +56,7 @@ class Blade:
         return np.asarray(self.origin[len(self.origin) // 2] + self.down * len(self.found) / 2)
 
     def paint(self, canvas: Mask, mask: Mask, zoom: float = 1) -> None:
-        """Mark on a picture of the photo what a mask marks on the blade.
-
-        Args:
-            canvas: The picture, which is changed.
-            mask: In the shape of the blade.
-            zoom: The picture's size over the photo's.
-        """
+        """Copy a mask of the blade onto `canvas`, which is `zoom` times the photo's size."""
         border = np.concatenate([self.origin, self.origin[::-1] + self.down * len(mask)])
         covered = cv2.fillPoly(np.zeros_like(canvas), [(border * zoom).astype(np.int32)], (1,))
         ys, xs = np.nonzero(cv2.dilate(covered, np.ones((5, 5), np.uint8), iterations=int(zoom)))
@@ -76,13 +70,7 @@ class Blade:
 
 
 def find_blades(pixels: Pixels, objects: Mask, background: Background) -> Iterator[Blade]:
-    """Every object that is large enough to be a leaf.
-
-    Args:
-        pixels: The photo.
-        objects: What is not background, perhaps on a smaller copy of the photo.
-        background: What they lie on.
-    """
+    """Every object that is large enough to be a leaf. `objects` may be smaller than `pixels`."""
     contours, tree = cv2.findContours(objects, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     for index, contour in enumerate(contours):
         if tree[0, index, 3] < 0 and cv2.contourArea(contour) >= max(4e-4 * objects.size, 60):
@@ -100,7 +88,7 @@ def _straighten(pixels: Pixels, objects: Mask, outline: Points, background: Back
 
     enlarged = (np.array(pixels.shape[1::-1]) / size).astype(np.float32)
     step = width / np.clip(width * enlarged[0], *_WIDTHS)
-    step = max(step, np.sqrt(np.ptp(u) * np.ptp(offsets) / 1e6), np.ptp(u) / 2e4)  # if sprawling
+    step = max(step, np.sqrt(np.ptp(u) * np.ptp(offsets) / 1e6), np.ptp(u) / 2e4)  # caps the size
     us = np.arange(u.min() - 0.5 + step / 2, u.max() + 0.5, step)
     vs = np.arange(offsets.min() - 3, offsets.max() + 3, step, dtype=np.float32)
     middle = (us[:, None] * along + centre(us)[:, None] * across).astype(np.float32)
@@ -111,7 +99,7 @@ def _straighten(pixels: Pixels, objects: Mask, outline: Points, background: Back
     cv2.drawContours(alone, [outline], 0, (255,), cv2.FILLED, offset=(-left, -top))
     solid = cv2.countNonZero(alone & objects[top : top + rows, left : left + columns])
     found = cv2.remap(alone, x - left, y - top, cv2.INTER_LINEAR) > 127
-    # A pale centre that opens to the edge by a narrow mouth is still part of the leaf.
+    # A lesion's pale centre is part of the leaf, even if a narrow gap joins it to the paper.
     found = filled(close_along(found.view(np.uint8), int(0.4 * width / step)))
     cut = np.zeros(len(us), np.uint8)
     cut[((u[on_frame] - us[0]) / step).round().astype(int).clip(0, len(us) - 1)] = 1
@@ -155,7 +143,7 @@ def close_along(mask: Mask, reach: int) -> Mask:
 
 
 def _direction(outline: Points, on_frame: Flags) -> NDArray[np.float64]:
-    """That of the leaf's own edges, which also holds for a piece that is wider than it is long."""
+    """The direction of the leaf's edges. It is right even for a piece that is wider than long."""
     span = max(2, len(outline) // 40)
     chords = (np.roll(outline, -span, axis=0) - outline) @ np.array([1, 1j])
     angle = np.angle((chords[~(on_frame | np.roll(on_frame, -span))] ** 2).sum()) / 2

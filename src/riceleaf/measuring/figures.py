@@ -48,15 +48,7 @@ def summarise(
     scale: Scale | None,
     rating: RatingScale | None,
 ) -> Measurement:
-    """The figures of each leaf, and of all together.
-
-    Args:
-        traces: The photo's leaves.
-        photo: The photo, which may have been decoded smaller than its file.
-        path: The name to report.
-        scale: Adds sizes in millimetres.
-        rating: Adds grades.
-    """
+    """The figures of each leaf, and of all together. `scale` adds millimetres, `rating` grades."""
     leaves = [_leaf(n, trace, photo, scale, rating) for n, trace in enumerate(traces, 1)]
     if refused := [leaf for leaf in leaves if leaf.reason]:
         # A mean over the other leaves would leave out the worst ones.

@@ -14,16 +14,7 @@ _MOST_IN_DOUBT = 0.3  # of the leaf's area
 
 
 def find_lesions(blade: Blade, leaf: Mask, tissue: Tissue) -> Mask:
-    """Lesions with their yellow halos and pale centres.
-
-    Args:
-        blade: A straightened leaf.
-        leaf: Its outline.
-        tissue: How green its pixels are.
-
-    Raises:
-        Refusal: Too much of the leaf is on the border between healthy and diseased.
-    """
+    """Lesions with their yellow halos and pale centres. Refuses a leaf with no clear border."""
     # The rim's colour is mixed with the paper's, so it is judged by the tissue inside it.
     rim = math.ceil(max(2.5 * blade.grain, 0.04 * blade.width))
     inner: Mask = cv2.erode(leaf, np.ones((2 * rim + 1,) * 2, np.uint8), borderValue=(0,))
@@ -56,8 +47,8 @@ def _health(tissue: Tissue, inner: Mask, width: float) -> Floats:
     )
     sharpening = sharpening.clip(None, 0.25)  # or a dark core would hide its own halo
     greyness = (0.5 - 1.25 * tissue.saturation).clip(0, 0.25)
-    # JPEG keeps a small spot's lightness but not its colour. The midrib and veins stand out only
-    # across the leaf, a shadow that crosses it only along; a spot does both ways.
+    # JPEG keeps a small spot's lightness but not its colour. A spot stands out both along and
+    # across the leaf. A vein, or a shadow that crosses the leaf, stands out in only one direction.
     lightness = cv2.GaussianBlur(tissue.lightness, (0, 0), width / 80)
     along = contrast(lightness, green_weight, (odd(2 * width), 1))
     across = contrast(lightness, green_weight, (1, odd(width / 2)))
@@ -69,7 +60,7 @@ def _health(tissue: Tissue, inner: Mask, width: float) -> Floats:
 
 
 def _rim_lesions(lesions: Mask, leaf: Mask, greenness: Floats, rim: int) -> Flags:
-    """The rim is diseased beside a lesion, and where a tip that is all rim is not green."""
+    """The rim is diseased beside a lesion, and in a thin tip that is not green."""
     square = np.ones((2 * rim + 1,) * 2, np.uint8)
     beside = cv2.dilate(lesions, square) > 0
     deep = cv2.morphologyEx(lesions, cv2.MORPH_OPEN, np.ones((odd(rim), 1), np.uint8))

@@ -13,16 +13,7 @@ _SIDES = (np.s_[:], np.s_[::-1])  # each looks inward from one edge
 
 
 def settle_outline(blade: Blade, tissue: Tissue, background: Background) -> Mask:
-    """The leaf without the shadows that hug it, and with the pale lesions at its edge.
-
-    Args:
-        blade: A straightened leaf.
-        tissue: How green its pixels are.
-        background: What it lies on.
-
-    Raises:
-        Refusal: The outline cannot be trusted.
-    """
+    """Remove the shadows along a leaf, and add pale lesions at its edge. May raise `Refusal`."""
     check_shape(blade)
     leaf = blade.found.copy()
     dark, warm, green = map(np.subtract, opponents(blade.pixels), blade.paper.T.copy())
@@ -48,14 +39,7 @@ def settle_outline(blade: Blade, tissue: Tissue, background: Background) -> Mask
 
 
 def check_shape(blade: Blade) -> None:
-    """Refuse an object that lacks the two smooth edges of a single leaf.
-
-    Args:
-        blade: A straightened object.
-
-    Raises:
-        Refusal: It is forked, crossed, ragged or hollow.
-    """
+    """Refuse an object that is forked, crossed, ragged or hollow. A leaf has two smooth edges."""
     leaf = _span(blade.found)
     if leaf.sum() > 1.03 * blade.found.sum() or blade.holes > 0.25:
         raise Refusal(NOT_ONE_BLADE)
@@ -68,14 +52,7 @@ def check_shape(blade: Blade) -> None:
 
 
 def check_ends(blade: Blade, leaf: Mask, pixels: Pixels, background: Background) -> None:
-    """Refuse a leaf that stops where two faint edges go on: its dead tip was not seen.
-
-    Args:
-        blade: A straightened leaf.
-        leaf: Its outline.
-        pixels: The photo.
-        background: What it lies on.
-    """
+    """Refuse a leaf if two faint edges go on past its end. They are a dead tip that was missed."""
     reach = int(blade.width)
     if blade.slenderness < 3:
         return
@@ -103,11 +80,7 @@ def check_ends(blade: Blade, leaf: Mask, pixels: Pixels, background: Background)
 
 
 def tapers(blade: Blade) -> bool:
-    """Whether one end narrows gradually, as a leaf does and a ruler or pencil does not.
-
-    Args:
-        blade: A straightened object.
-    """
+    """Whether one end narrows gradually, as a leaf does and a ruler or pencil does not."""
     tenths = [part.mean() for part in np.array_split(blade.found.sum(axis=0) / blade.width, 10)]
     return any(last < 0.6 and before < 0.85 for last, before in (tenths[:2], tenths[:-3:-1]))
 
@@ -120,7 +93,7 @@ def _span(mask: Mask) -> Mask:
 def _hugging_shadows(
     blade: Blade, leaf: Mask, healthy: Flags, dark: Floats, warm: Floats, green: Floats
 ) -> Flags:
-    """Judge the band between the outline and the first green pixel of each column.
+    """Find shadows in the band between the outline and the first green pixel of each column.
 
     A shadow there can be as brown as a lesion. But it is smooth along the leaf, and either fades
     out gradually or darkens steadily all the way in, tinted by the light through the leaf.
@@ -159,7 +132,7 @@ def _hugging_shadows(
 
 
 def _spread(clear: Flags, possible: Flags, area: Floats) -> Flags:
-    """A run of columns that may be shadow is so if a third of its area clearly is."""
+    """Count a whole run of `possible` columns as shadow if over a third of its area is `clear`."""
     runs = np.cumsum(~possible)
     mostly = 3 * np.bincount(runs, area * clear) > np.bincount(runs, area * possible)
     return np.asarray(clear | (possible & mostly[runs]))

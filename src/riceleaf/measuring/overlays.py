@@ -11,17 +11,11 @@ from riceleaf.photos import Pixels
 
 _NONE = "no figure"
 _LONG_SIDES = (900, 2400)
-_LEAF, _LESION, _REFUSED = (0, 230, 255), (255, 0, 200), (255, 120, 0)  # found on no leaf
+_LEAF, _LESION, _REFUSED = (0, 230, 255), (255, 0, 200), (255, 120, 0)  # not leaf colours
 
 
 def draw_overlay(pixels: Pixels, traces: list[Trace], measurement: Measurement) -> Image.Image:
-    """Each line runs just outside what it marks, so that the tissue itself stays in view.
-
-    Args:
-        pixels: The photo.
-        traces: Its leaves; none if the photo was refused.
-        measurement: Their figures.
-    """
+    """Each line runs just outside what it marks, so that the tissue stays in view."""
     long_side = max(pixels.shape[:2])
     zoom = float(np.clip(long_side, *_LONG_SIDES)) / long_side
     size = [max(1, round(side * zoom)) for side in pixels.shape[1::-1]]

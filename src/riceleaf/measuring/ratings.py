@@ -36,11 +36,7 @@ class RatingScale(BaseModel):
 
 
 def load_rating(name: StrPath) -> RatingScale:
-    """Read a rating scale.
-
-    Args:
-        name: That of a bundled scale, or the path of a TOML file.
-    """
+    """Read a bundled scale by its name, or else a TOML file."""
     path = BUNDLED.get(str(name), Path(name))
     if not path.is_file():
         raise UsageError(f"A rating scale is {', '.join(BUNDLED)} or a TOML file, not {name}.")

@@ -39,15 +39,10 @@ class NoGreen:
 
 
 def read_tissue(blade: Blade, gains: Floats) -> Tissue | NoGreen:
-    """Compare each pixel with the object's green part.
-
-    Args:
-        blade: A straightened object.
-        gains: The white balance.
-    """
+    """Compare each pixel with the object's green part. `gains` is the white balance."""
     to_plane = (_HUE_PLANE * gains).astype(np.float32)
     planes: Sequence[Floats] = cv2.split(cv2.transform(blade.pixels.astype(np.float32), to_plane))
-    light = planes[0] + 10  # calms the noise of dark pixels
+    light = planes[0] + 10  # reduces the noise of dark pixels
     x, y = planes[1] / light, planes[2] / light
     saturation = cv2.magnitude(x, y)
     some = np.s_[::2, :: max(3, blade.found.shape[1] // 100)]
@@ -63,7 +58,7 @@ def read_tissue(blade: Blade, gains: Floats) -> Tissue | NoGreen:
             leaf_coloured=coloured and _DEAD_HUES[0] < hue < _GREEN_HUES[1],
             dead_coloured=coloured and _DEAD_HUES[0] < hue < _DEAD_HUES[1],
         )
-    green &= hues > _quantile(hues[green], 0.9) - 25  # a cast can make straw pass for green
+    green &= hues > _quantile(hues[green], 0.9) - 25  # a colour cast can make straw green
     # A lesion begins at 50° on a leaf of 60°, and at 59° on one of 90°.
     limit = math.radians(32 + 0.3 * _quantile(hues[green], 0.6))
     cos, sin = math.cos(limit), math.sin(limit)

@@ -33,11 +33,7 @@ class Trace:
 def trace_leaves(pixels: Pixels) -> list[Trace]:
     """The leaves of a photo, from the top down, or from the left if they stand upright.
 
-    Args:
-        pixels: The photo.
-
-    Raises:
-        Refusal: It shows no leaf on a plain background.
+    Raises `Refusal` if it shows no leaf on a plain background.
     """
     background = fit_background(pixels)
     shrink = math.ceil(math.sqrt(pixels[..., 0].size / _SEARCH_PIXELS))
@@ -47,7 +43,7 @@ def trace_leaves(pixels: Pixels) -> list[Trace]:
     if not found:
         raise Refusal(refusals.NO_LEAF)
     if len(found) > 1 and any(blade.cut.mean() > 0.5 for blade, _ in found):
-        raise Refusal(refusals.NOT_PLAIN)  # greenery along the frame, beyond a hand or a sheet
+        raise Refusal(refusals.NOT_PLAIN)  # plants show around a hand or a sheet of paper
     right, down = np.abs(found[0][0].down)
     found.sort(key=lambda each: each[0].middle[int(down > right)])
     return [_trace(blade, tissue, background, pixels) for blade, tissue in found]
@@ -97,8 +93,10 @@ def _trace(blade: Blade, tissue: Tissue | NoGreen, background: Background, pixel
 
 
 def _is_scenery(blade: Blade, leaf: Mask, lesions: Mask, tissue: Tissue) -> bool:
-    """A crop under the sky, or grass beyond a sleeve, can have a leaf's outline. But a leaf's
-    green is alike along its veins. A wide piece must also be largely green, and evenly lit."""
+    """Whether it only has a leaf's outline, like a field under the sky or grass beside a sleeve.
+
+    A leaf's green is even along its veins. A wide piece must also be largely green, and evenly lit.
+    """
     healthy = ((leaf > lesions) & (tissue.greenness > 0.3)).view(np.uint8)
     lightness = cv2.blur(tissue.lightness, (3, 3))
     smoothed = cv2.blur(lightness, (odd(blade.width / 4), 1))

@@ -24,11 +24,8 @@ class LocalOnly:
     """Keeps other sites' pages from using a server through the browser of someone who runs it.
 
     Such a page can send requests to loopback, or point its own name there to read the answers.
-
-    Args:
-        app: The application to guard.
-        hosts: Names, besides loopback's, that it is reached by, as through a reverse proxy.
-        origins: Other sites whose pages may call it, from `parse_origin`.
+    `hosts` are the server's other names, as behind a reverse proxy. `origins` are the sites whose
+    pages are allowed, from `parse_origin`.
     """
 
     def __init__(
@@ -74,10 +71,6 @@ class RequireToken:
     """Asks for a token on everything under `/v1/` but the health check.
 
     A program sends it as a bearer token. A browser prompts for it, as a password.
-
-    Args:
-        app: The application to guard.
-        token: The secret.
     """
 
     def __init__(self, app: ASGIApp, token: str) -> None:
@@ -98,11 +91,8 @@ class RequireToken:
 class AccessLog:
     """Writes a line to standard error for each request.
 
-    It gives the route and not the address asked for, which could hold a photo's name or a token.
-
-    Args:
-        app: The application to watch.
-        paths: Its fixed paths, which are logged even if a request is refused before routing.
+    It logs the route, as the full address could hold a photo's name or a token. The fixed `paths`
+    are logged even if a request is refused before it reaches a route.
     """
 
     def __init__(self, app: ASGIApp, paths: Collection[str] = ()) -> None:
@@ -127,11 +117,7 @@ class AccessLog:
 
 
 def parse_origin(text: str) -> str:
-    """An origin as browsers send it, which is how it must be compared.
-
-    Args:
-        text: Such as `https://App.example.org/`, or `*` for every site.
-    """
+    """Write an origin as browsers send it, so that the two compare equal. `*` is every site."""
     if text == "*":
         return text
     with suppress(ValueError):
@@ -143,22 +129,14 @@ def parse_origin(text: str) -> str:
 
 
 def is_loopback(name: str) -> bool:
-    """Whether only this computer can go by a name.
-
-    Args:
-        name: A host name or an IP address.
-    """
+    """Whether a host name or an IP address always means this computer."""
     with suppress(ValueError):
         return ipaddress.ip_address(name).is_loopback
     return name == "localhost" or name.endswith(".localhost")
 
 
 def route_path(scope: Scope) -> str:
-    """The path that a request asks for, within the application.
-
-    Args:
-        scope: Of an HTTP request. The application may be mounted in another.
-    """
+    """A request's path, without the prefix that the application is mounted under."""
     path: str = scope["path"]
     root = scope.get("root_path", "")
     return path.removeprefix(root) if path.startswith(f"{root}/") else path

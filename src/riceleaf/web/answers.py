@@ -53,14 +53,7 @@ class Answer(Diagnosis):
 
 
 def answer_photo(upload: Upload, model: Model, options: Options, max_pixels: int) -> Answer:
-    """Diagnose one upload. A broken photo is `unreadable`, but one over the limit raises.
-
-    Args:
-        upload: The photo.
-        model: The server's model.
-        options: The extras that the request asks for.
-        max_pixels: The limit.
-    """
+    """Diagnose one upload. A broken photo is `unreadable`, but one over the limit raises."""
     seen = examine(upload.content, model, upload.name, max_pixels)
     if seen.failure is PhotoTooLargeError:
         raise PhotoTooLargeError(seen.diagnosis.reason)
@@ -74,13 +67,7 @@ def answer_photo(upload: Upload, model: Model, options: Options, max_pixels: int
 
 
 def answer_together(leaves: list[Answer], info: ModelInfo, options: Options) -> list[Answer]:
-    """One record for the leaves that were read, followed by the unreadable photos.
-
-    Args:
-        leaves: Each photo's own record.
-        info: The model's labels and thresholds.
-        options: The extras that the request asks for.
-    """
+    """One record for the leaves that were read, followed by the unreadable photos."""
     read = [leaf for leaf in leaves if leaf.probabilities]
     if not read:
         return leaves

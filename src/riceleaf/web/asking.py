@@ -45,11 +45,7 @@ class AskRequest(BaseModel):
 
 
 def ask_router(info: ModelInfo) -> APIRouter:
-    """The route, for one model.
-
-    Args:
-        info: The served model's labels and crop.
-    """
+    """The route, for the model that is served."""
     router = APIRouter(route_class=_SmallBodyRoute)
     refusals: dict[int | str, dict[str, Any]] = {
         status: {"model": Refusal, "description": text} for status, text in _REFUSALS.items()
@@ -70,7 +66,7 @@ def ask_router(info: ModelInfo) -> APIRouter:
 
 @contextmanager
 def refusing_wrong_answers() -> Iterator[None]:
-    """Turn the complaint about an answer into status 422."""
+    """Turn an unknown question or answer into status 422."""
     try:
         yield
     except UsageError as error:
@@ -78,7 +74,7 @@ def refusing_wrong_answers() -> Iterator[None]:
 
 
 class _SmallBodyRoute(APIRoute):
-    """FastAPI reads a JSON body whole, however large or slow it is."""
+    """Limits a JSON body's size and time. FastAPI would read any body to its end."""
 
     def get_route_handler(self) -> Callable[[Request], Any]:
         handle: Callable[[Request], Awaitable[Response]] = super().get_route_handler()

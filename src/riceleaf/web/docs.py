@@ -11,12 +11,7 @@ _POLICY = "default-src 'self' 'unsafe-inline' data: blob:; frame-ancestors 'none
 
 
 def add_docs(app: FastAPI, needs_token: bool) -> None:
-    """Add Swagger UI. Call it last, as it reads the routes that the app has by then.
-
-    Args:
-        app: The API.
-        needs_token: Describe the token, which gives the page a button to enter it.
-    """
+    """Add Swagger UI. Call it after all the routes are added, as it reads them."""
 
     async def docs(request: Request) -> Response:
         # The addresses are relative, so that they hold under any path of a reverse proxy.

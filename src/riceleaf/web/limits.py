@@ -1,4 +1,4 @@
-"""What the server takes on. Together these bound its memory."""
+"""The server's limits. Together they bound its memory."""
 
 from pydantic import BaseModel, ConfigDict, Field
 

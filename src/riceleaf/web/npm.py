@@ -1,4 +1,4 @@
-"""Files out of a pinned npm package. Nothing is installed, and none of its scripts run."""
+"""Read files from a pinned npm package. Nothing is installed, and none of its scripts run."""
 
 import base64
 import hashlib
@@ -12,7 +12,8 @@ from pathlib import Path
 
 from riceleaf.core.errors import RiceleafError
 
-_PATIENCE_SECONDS = 900
+_OPTIONS = ("--prefer-offline", "--ignore-scripts", "--loglevel=error")
+_TIMEOUT_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -29,18 +30,11 @@ def fetch(package: Package, paths: Collection[str]) -> dict[str, bytes]:
             f"Node.js is missing: its `npm` command is needed to fetch {package.spec}. "
             "Install Node.js from https://nodejs.org and try again."
         )
-    command = [
-        npm,
-        "pack",
-        package.spec,
-        "--prefer-offline",
-        "--ignore-scripts",
-        "--loglevel=error",
-    ]
+    command = [npm, "pack", package.spec, *_OPTIONS]
     with tempfile.TemporaryDirectory() as folder:
         try:
             subprocess.run(
-                command, cwd=folder, capture_output=True, check=True, timeout=_PATIENCE_SECONDS
+                command, cwd=folder, capture_output=True, check=True, timeout=_TIMEOUT_SECONDS
             )
         except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
             said = (error.stderr or b"").decode(errors="replace").strip()

@@ -1,4 +1,4 @@
-"""Every refusal is `{"detail": "one plain sentence"}`, and reaches the client."""
+"""Every refusal is `{"detail": "one plain sentence"}`, even while an upload is arriving."""
 
 import asyncio
 from collections.abc import Mapping
@@ -26,24 +26,13 @@ class Refusal(BaseModel):
 def refusal(
     scope: Scope, status: int, detail: str, headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
-    """The response that refuses a request, whose body may still be arriving.
-
-    Args:
-        scope: The request.
-        status: The HTTP status.
-        detail: The cause, in words.
-        headers: More headers to send.
-    """
+    """The response that refuses a request, whose body may still be arriving."""
     closes = scope["method"] == "POST" and Headers(scope=scope).get("connection") == "close"
     return (_LingeringResponse if closes else JSONResponse)({"detail": detail}, status, headers)
 
 
 def explain_refusals(app: FastAPI) -> None:
-    """Answer the errors that routes raise with a `Refusal`.
-
-    Args:
-        app: The application.
-    """
+    """Answer the errors that routes raise with a `Refusal`."""
 
     @app.exception_handler(PhotoTooLargeError)
     async def refuse_photo(request: Request, error: PhotoTooLargeError) -> JSONResponse:
@@ -60,7 +49,7 @@ def explain_refusals(app: FastAPI) -> None:
 
 
 class _LingeringResponse(JSONResponse):
-    """Answers at once, but lets the upload run out before the connection closes.
+    """Answers at once, but reads the rest of the upload before the connection closes.
 
     Otherwise a client that is still sending sees a reset, and never the reason.
     """

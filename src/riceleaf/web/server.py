@@ -66,15 +66,7 @@ def run_app(
     """Print an application's address, and serve it until interrupted.
 
     On loopback, or with `hosts`, other host names and other sites' pages are refused.
-
-    Args:
-        app: The application.
-        host: The address to listen on.
-        port: The port to listen on, or 0 for any free one.
-        on_ready: Called with the address, once connections to it are accepted.
-        hosts: More names that it answers to.
-        origins: Other sites whose pages may call it.
-        log: Write a line to standard error for each request.
+    `on_ready` is called with the address once the port is open.
     """
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         address, port = listener.getsockname()[:2]
@@ -95,7 +87,7 @@ def run_app(
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    """Bind here, so that the printed address is the true one and a failure reads plainly."""
+    """Bind before uvicorn starts, to learn the port and to give a plain error if it is taken."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family)

@@ -29,12 +29,7 @@ class Upload:
 
 
 async def read_uploads(request: Request, limits: Limits) -> AsyncIterator[Upload]:
-    """Yield each photo. The body is read no further until the caller asks for the next.
-
-    Args:
-        request: With a multipart body.
-        limits: Passing one raises `HTTPException`.
-    """
+    """Yield each photo. The body is read no further until the caller asks for the next."""
     kind, options = parse_options_header(request.headers.get("content-type"))
     if kind != b"multipart/form-data" or not options.get(b"boundary"):
         raise HTTPException(415, _HOW)
