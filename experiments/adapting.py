@@ -23,7 +23,7 @@ from local_photos import (
     read_collection,
 )
 
-from riceleaf.adapting.card import local_thresholds
+from riceleaf.adapting.card import calibrate
 from riceleaf.adapting.validation import cross_validate
 from riceleaf.diagnosis.examine import judge_reading
 from riceleaf.diagnosis.verdicts import Diagnosis
@@ -33,10 +33,11 @@ from riceleaf.labelling.pile import PilePhoto
 from riceleaf.model import Model, open_model
 
 LOCAL_PHOTOS = 10  # a class
+FEWEST_PHOTOS = 3
 NEW_CLASSES = {"cortez": ("leaf_folder",), "rahman": ("false_smut", "brown_planthopper")}
 COLUMNS = (
     *("Before", "Adapted", "With --drop-others", "Recall lost"),
-    *("Diagnosed", "Right when diagnosed", "Healthy called diseased"),
+    *("Diagnosed", "Right when diagnosed", "Healthy called diseased", "Diagnoses kept"),
 )
 
 
@@ -58,15 +59,14 @@ def diagnoses(model: Model, local: list[PilePhoto], photos: list[PilePhoto]) -> 
     fitted = [
         Prediction(p.sample, judge_reading(None, p.reading, None, base), p.reading) for p in local
     ]
-    validated = [one for fold in cross_validate(fitted, model, False) for one in fold]
-    thresholds = local_thresholds(base, head, validated)
-    info = base.model_copy(update={"labels": head.labels, "thresholds": thresholds})
+    validated = [one for fold in cross_validate(fitted, base, False) for one in fold.answers]
+    head, info = calibrate(base, head, validated)
     return [judge_reading(None, r, None, info) for r in head.apply([p.reading for p in photos])]
 
 
 def measure(model: Model, photos: list[PilePhoto], draws: int) -> list[Figure | None]:
     tallies = [Tally() for _ in COLUMNS]
-    before, adapted, dropped, lost, diagnosed, right, alarms = tallies
+    before, adapted, dropped, lost, diagnosed, right, alarms, kept = tallies
     classes = sorted({photo.sample.label for photo in photos})
     for dice in map(random.Random, range(draws)):
         local, scored = draw(photos, dice)
@@ -84,6 +84,17 @@ def measure(model: Model, photos: list[PilePhoto], draws: int) -> list[Figure | 
         firm = [(photo, one.label == photo.sample.label) for photo, one in found if one.label]
         pooled = [replace(photo, sample=replace(photo.sample, label="")) for photo, _ in firm]
         right.add_draw(pooled, [hit for _, hit in firm])
+
+        few = [
+            p for k in classes for p in [p for p in local if p.sample.label == k][:FEWEST_PHOTOS]
+        ]
+        worked = [
+            photo
+            for photo in scored
+            if judge_reading(None, photo.reading, None, model.info).label == photo.sample.label
+        ]
+        again = zip(worked, diagnoses(model, few, worked), strict=True)
+        kept.add_draw(worked, [one.label == photo.sample.label for photo, one in again])
 
         if healthy := [photo for photo in scored if is_healthy(photo.sample.label)]:
             sick = [photo for photo in local if not is_healthy(photo.sample.label)]

@@ -15,10 +15,10 @@ from leaves import CLASSES, draw_collection, draw_leaf
 from PIL import Image
 
 import riceleaf
-from riceleaf.adapting.card import local_thresholds
+from riceleaf.adapting.card import calibrate, local_thresholds
 from riceleaf.adapting.head import Head, fit_head
 from riceleaf.adapting.signs import sign_mask
-from riceleaf.adapting.validation import judged_apart
+from riceleaf.adapting.validation import Fold, cross_validate, judged_apart
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.dataset.samples import Sample
 from riceleaf.diagnosis.examine import judge_reading
@@ -139,6 +139,17 @@ def test_one_class_alone_is_learned_but_unlocks_no_diagnosis(local, model_path, 
     assert [next(iter(each.probabilities)) for each in found] == ["streak", "blast"]
 
 
+@pytest.mark.parametrize("counts", [{"healthy": 10}, {"blast": 10, "brown_spot": 3, "healthy": 3}])
+def test_a_class_with_few_photos_or_no_rival_is_still_diagnosed(counts, model_path, tmp_path):
+    for label, count in counts.items():
+        draw_collection(tmp_path / "data", (label,), count, first_seed=200)
+    riceleaf.adapt(tmp_path / "data", tmp_path / "out", model_path)
+    leaves = [draw_leaf(label, seed) for label in CLASSES for seed in range(400, 405)]
+    before, after = (riceleaf.diagnose(leaves, model) for model in (model_path, tmp_path / "out"))
+    assert {found.label for found in before} >= set(CLASSES)
+    assert all(new.label == old.label for old, new in zip(before, after, strict=True) if old.label)
+
+
 def test_the_model_being_adapted_is_never_replaced(local, run_folder):
     with pytest.raises(UsageError, match="holds the model to be adapted"):
         riceleaf.adapt(local, run_folder, run_folder, overwrite=True)
@@ -184,7 +195,13 @@ def test_the_file_computes_what_was_validated_and_names_only_signs_that_fit(
     readings = [base.read(each) for each in pixels]
     names = {"Normal": "healthy", "Leaf Blast": "blast", "streak": "streak"}
     samples = [sample(names[path.parent.name], n) for n, path in enumerate(paths)]
-    expected = fit_head(base.info, readings, samples).apply(readings)
+    before = [
+        Prediction(one, judge_reading(None, reading, None, base.info), reading)
+        for one, reading in zip(samples, readings, strict=True)
+    ]
+    validated = [one for fold in cross_validate(before, base.info, False) for one in fold.answers]
+    head, _ = calibrate(base.info, fit_head(base.info, readings, samples), validated)
+    expected = head.apply(readings)
     for each, reading in zip(pixels, expected, strict=True):
         found = model.read(each)
         assert np.allclose(found.probabilities, reading.probabilities, atol=1e-3)
@@ -215,17 +232,24 @@ def answers(info, rows):
     ]
 
 
+class Unchanging(Head):
+    def apply(self, readings):
+        return list(readings)
+
+    def holding_back(self, proven):
+        return self
+
+
 def test_the_share_of_right_diagnoses_comes_from_answers_that_set_no_threshold():
     """Set on all the answers, the threshold steps over the one mistake, and 100% are right."""
     info = made_up_info(["blast", "tungro"])
     right = [("blast", [p, 1 - p]) for p in (0.8, 0.85, 0.9, 0.95)]
-    folds = [
-        [one] for one in answers(info, [*right, ("tungro", [0.7, 0.3]), ("tungro", [0.4, 0.6])])
-    ]
-    head = Head(info.labels, {}, None)
-    thresholds = local_thresholds(info, head, [one for [one] in folds])
+    validated = answers(info, [*right, ("tungro", [0.7, 0.3]), ("tungro", [0.4, 0.6])])
+    head = Unchanging(info.labels, {}, None)
+    folds = [Fold(info, head, [one]) for one in validated]
+    thresholds = local_thresholds(info, head, validated)
     assert thresholds.diagnose == {"blast": pytest.approx(0.8)}
-    assert assess(judged_apart(folds, info, head)).right_when_diagnosed.value == 3 / 4
+    assert assess(judged_apart(folds)).right_when_diagnosed.value == 3 / 4
 
 
 def test_diseased_is_settled_only_beside_a_healthy_class_and_no_lower_than_before():
@@ -271,3 +295,32 @@ def test_classes_with_no_photos_never_gain_and_lose_only_near_the_local_photos(s
         lost = before[:, others] - after[:, others]
         assert ((lost >= 0) & (lost <= most_lost)).all()
         assert (lost <= np.array(list(head.others.values())) + 1e-6).all()
+
+
+@given(st.integers(0, 10_000), st.sets(st.sampled_from(["blast", "healthy", "new"]), min_size=1))
+def test_old_diagnoses_stand_and_an_unproven_layer_adds_none(seed, local):
+    """The local photos lie far off, and the base model diagnoses none, so they object to none."""
+    random, labels = np.random.default_rng(seed), ["blast", "healthy", "tungro"]
+    base = made_up_info(labels, thresholds={"diagnose": {"blast": 0.6, "healthy": 0.8}})
+    samples = [sample(label, n) for n, label in enumerate(3 * sorted(local))]
+    unsure = [
+        Reading(np.full(3, 1 / 3, "f"), random.normal(0, 1, 6).astype("f"), 0) for _ in samples
+    ]
+    fitted = fit_head(base, unsure, samples)
+    head, info = calibrate(base, fitted, [])
+    rows = zip(random.dirichlet([0.4] * 3, 40), random.normal(30, 9, (40, 6)), strict=True)
+    photos = [Reading(row.astype("f"), features.astype("f"), 0) for row, features in rows]
+    for old, free, new in zip(photos, fitted.apply(photos), head.apply(photos), strict=True):
+        before, after = judge_reading(None, old, None, base), judge_reading(None, new, None, info)
+        assert after.label == before.label
+        assert new.probabilities.argmax() == free.probabilities.argmax()
+        assert new.probabilities.sum() == pytest.approx(1, abs=1e-5)
+
+
+def test_a_diagnosis_that_the_local_photos_show_wrong_gives_way():
+    base = made_up_info(["blast", "tungro"], thresholds={"diagnose": {"blast": 0.6}})
+    samples = [sample(label, n) for n, label in enumerate(5 * ["blast", "tungro"])]
+    features = np.random.default_rng(0).normal(0, 0.1, (10, 2)) + np.tile(np.eye(2), (5, 1))
+    readings = [Reading(np.array([0.9, 0.1], "f"), row.astype("f"), 0) for row in features]
+    after = fit_head(base, readings, samples).apply(readings)
+    assert [reading.probabilities.argmax() for reading in after] == 5 * [0, 1]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from riceleaf.adapting.head import Head
+from riceleaf.adapting.head import Head, inherited_thresholds
 from riceleaf.dataset.reader import Dataset
 from riceleaf.dataset.samples import Sample
 from riceleaf.diseases.names import in_words, is_healthy
@@ -15,28 +15,33 @@ from riceleaf.model.metadata import Card, ModelInfo, Thresholds
 _STANDARD = Standard(floor=0.5)
 
 
-def adapted_info(
+def calibrate(
+    base: ModelInfo, head: Head, validated: Sequence[Prediction]
+) -> tuple[Head, ModelInfo]:
+    """The layer and the metadata under the thresholds that cross-validated answers justify."""
+    proven = local_thresholds(base, head, validated)
+    inherited = {k: level for k, level in inherited_thresholds(base).items() if k in head.labels}
+    lower = {k: level for k, level in proven.diagnose.items() if level < inherited.get(k, 2)}
+    thresholds = proven.model_copy(update={"diagnose": inherited | lower})
+    info = base.model_copy(update={"labels": head.labels, "thresholds": thresholds})
+    return head.holding_back(proven.diagnose), info
+
+
+def adapted_card(
     base: ModelInfo,
-    head: Head,
+    info: ModelInfo,
     dataset: Dataset,
     fitted: Sequence[Sample],
     validated: Sequence[Prediction],
-) -> ModelInfo:
-    """The metadata of an adapted model, but for its name and scores.
-
-    Args:
-        base: That of the model that is adapted.
-        head: The layer that is added.
-        dataset: The local photos.
-        fitted: Those that the head was fitted to.
-        validated: Cross-validated answers on them.
-    """
-    labels, counts = head.labels, Counter(sample.label for sample in fitted)
-    info = base.model_copy(update={"labels": labels}, deep=True)
-    info.thresholds = local_thresholds(base, head, validated)
+) -> Card:
+    """The card of the adapted model that `info` describes, without its scores."""
+    labels, counts = info.labels, Counter(sample.label for sample in fitted)
     distinct = len({one.sample.group for one in validated})
     limits = state_limits(info, f"cross-validation on {distinct} distinct local photos", _STANDARD)
-    if others := head.others:
+    limits.append(
+        f"The diagnoses of {base.name} stand too, except where the local photos showed them wrong."
+    )
+    if others := [label for label in labels if label not in counts]:
         limits.append(
             f"No local photo showed {', '.join(map(in_words, others))}. Those classes and their "
             f"thresholds are kept from {base.name}, and are untested on local photos."
@@ -46,7 +51,7 @@ def adapted_info(
             f"It no longer knows {', '.join(map(in_words, dropped))}, and will take such a leaf "
             "for one of its own classes."
         )
-    info.card = Card(
+    return Card(
         data={
             "adapted_from": {"name": base.name, "data": base.card.data},
             "training_photos": dict(sorted(counts.items())),
@@ -56,17 +61,10 @@ def adapted_info(
         parameters=base.card.parameters,
         limits=limits,
     )
-    return info
 
 
 def local_thresholds(base: ModelInfo, head: Head, validated: Sequence[Prediction]) -> Thresholds:
-    """New thresholds for the classes that have local photos. The others keep theirs.
-
-    Args:
-        base: The metadata of the model that is adapted.
-        head: The layer that is added.
-        validated: Cross-validated answers on local photos.
-    """
+    """The thresholds that the local photos prove. `diagnose` holds only their classes."""
     old, samples = base.thresholds, [one.sample for one in validated]
     healthy = set(filter(is_healthy, head.labels))
     # With no healthy photo, no threshold has been tried against a healthy leaf.
@@ -78,7 +76,6 @@ def local_thresholds(base: ModelInfo, head: Head, validated: Sequence[Prediction
     diagnose = {
         k: level for k, level in local.diagnose.items() if has_rivals and k not in head.others
     }
-    diagnose |= {k: level for k, level in old.diagnose.items() if k in head.others}
     diseased = None  # without a healthy class, every leaf would reach any threshold
     if untried and old.diseased is not None:
         # Only a leaf that the base model calls diseased can reach this.

@@ -3,9 +3,17 @@
 A ridge regression on the features ranks the local classes, which are those that have photos. Every
 other class keeps the probability that the model gave it, less what it wrongly gets on the local
 photos. That part is taken only from a photo that resembles them.
+
+A diagnosis of the base model stands unless the local photos speak against it. They do if the
+regression names a class that the base model misdiagnosed in the same way. They also do if the photo
+resembles them, the diagnosed class is a local one, and the regression prefers another.
+
+So each class keeps its threshold. The layer's own answers are held below that threshold until they
+reach the confidence that cross-validation has proven.
 """
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -19,6 +27,7 @@ from sklearn.linear_model import ridge_regression
 
 from riceleaf.adapting.signs import sign_mask
 from riceleaf.dataset.samples import Sample
+from riceleaf.diseases.names import is_healthy
 from riceleaf.evaluation.calibration import group_weights
 from riceleaf.model import Reading
 from riceleaf.model.metadata import ModelInfo
@@ -31,10 +40,15 @@ _NEW_CLASS_PRIOR = 0.25
 _CONFUSION_QUANTILE = 0.6  # over the photos of a local class
 _RADIUS = 1.3  # the squared distance at which resemblance is a half, where a class's own is 1
 _NEVER = -1e4  # a logit
+_UNREACHABLE = 2.0  # a probability
+_LEAST_THRESHOLD = 0.51  # an answer that is held just below it is still the most likely class
 
 _CLASSES = """
 classes (float[photos, ?] before, float[photos, ?] features) => (float[photos, ?] after)
-<int64[1] across = {1}, float zero = {0}, float one = {1}, float steepness = {4}>
+<
+    int64[1] across = {1}, float zero = {0}, float half = {0.5}, float one = {1},
+    float steepness = {4}, float margin = {0.005}
+>
 {
     old = MatMul(before, to_new_columns)
     centred = Sub(features, mean)
@@ -63,7 +77,31 @@ classes (float[photos, ?] before, float[photos, ?] features) => (float[photos, ?
     remainder = Sub(one, others_share)
     local_share = Max(remainder, zero)
     local = Mul(ranking, local_share)
-    after = Add(others, local)
+    refitted = Add(others, local)
+
+    reaches = GreaterOrEqual(refitted, inherited)
+    unproven = Less(refitted, proven)
+    too_sure = And(reaches, unproven)
+    ceiling = Sub(inherited, margin)
+    capped = Where(too_sure, ceiling, refitted)
+    excess = Sub(refitted, capped)
+    held_back = Gemm(excess, receivers, capped)
+
+    diagnosed = GreaterOrEqual(old, inherited)
+    known_mistake = MatMul(ranking, misdiagnosed)
+    rivals = MatMul(ranking, are_rivals)
+    near_rivals = Div(rivals, divisor)
+    objection = Max(known_mistake, near_rivals)
+    unopposed = Less(objection, half)
+    stands = And(diagnosed, unopposed)
+    weakened = Less(held_back, old)
+    at_risk = And(stands, weakened)
+    risks = Where(at_risk, one, zero)
+    risk = ReduceMax(risks, across)
+    restore = Greater(risk, zero)
+    old_total = ReduceSum(old, across)
+    as_before = Div(old, old_total)
+    after = Where(restore, as_before, held_back)
 }
 """
 _SIGNS = """
@@ -82,12 +120,19 @@ class Head:
     others: dict[str, float]  # the classes with no photos, and the most probability each can lose
     graph: onnx.GraphProto
 
-    def apply(self, readings: Sequence[Reading]) -> list[Reading]:
-        """The readings that the adapted model would give.
+    def holding_back(self, proven: Mapping[str, float]) -> "Head":
+        """This layer, whose own answers give a diagnosis only from the `proven` confidences.
 
-        Args:
-            readings: Those of the base model.
+        The most likely class of every photo stays the same.
         """
+        graph = copy.deepcopy(self.graph)
+        [tensor] = (tensor for tensor in graph.initializer if tensor.name == "proven")
+        levels = [0 if k in self.others else proven.get(k, _UNREACHABLE) for k in self.labels]
+        tensor.CopyFrom(numpy_helper.from_array(np.array(levels, np.float32), "proven"))
+        return replace(self, graph=graph)
+
+    def apply(self, readings: Sequence[Reading]) -> list[Reading]:
+        """The readings that the adapted model would give, from those of the base model."""
         if not readings:
             return []
         fields = {"before": "probabilities", "features": "features", "signs_before": "signs"}
@@ -102,11 +147,7 @@ class Head:
         ]
 
     def attach(self, proto: onnx.ModelProto) -> None:
-        """Put this layer between a network and its `probabilities` and `signs`.
-
-        Args:
-            proto: The base model, which is changed.
-        """
+        """Change the base model: put this layer before its `probabilities` and `signs`."""
         graph = proto.graph
         prefix = f"adapted{len(graph.node)}."  # a model may be adapted again
         inputs, outputs = {"probabilities": "before"}, {"after": "probabilities"}
@@ -140,14 +181,7 @@ def fit_head(
     samples: Sequence[Sample],
     drop_others: bool = False,
 ) -> Head:
-    """Fit the layer. Each local class weighs the same, and the copies of a photo count as one.
-
-    Args:
-        base: The metadata of the model that is adapted.
-        readings: That model's, of the local photos.
-        samples: Those photos, with their labels.
-        drop_others: Forget the classes that have no photos.
-    """
+    """Fit the layer. Each local class weighs the same, and the copies of a photo count as one."""
     local = sorted({sample.label for sample in samples})
     labels = [label for label in base.labels if label in local or not drop_others]
     labels += [label for label in local if label not in labels]
@@ -158,7 +192,15 @@ def fit_head(
     constants = _fit_features(features, members, group_weights(samples))
     constants["weight"] = constants["weight"] @ np.equal.outer(local, labels)
     confusions = [np.quantile(old[rows], _CONFUSION_QUANTILE, axis=0) for rows in members]
+    thresholds = inherited_thresholds(base)
+    inherited = np.array([thresholds.get(label, _UNREACHABLE) for label in labels])
+    diagnosed_as = np.equal.outer(labels, local) @ members @ (old >= inherited)  # (true, said)
     constants |= {
+        "inherited": inherited,
+        "proven": np.zeros(len(labels)),
+        "misdiagnosed": diagnosed_as & ~np.eye(len(labels), dtype=bool),
+        "are_rivals": (1 - np.eye(len(labels))) * is_local,
+        "receivers": _receivers(labels),
         "to_new_columns": to_new_columns,
         "local_only": np.where(is_local, 0, _NEVER),
         "is_other": ~is_local,
@@ -177,6 +219,20 @@ def fit_head(
         graph.initializer.append(numpy_helper.from_array(values.astype(np.float32), name))
     most_lost = zip(labels, constants["confusion"].tolist(), strict=True)
     return Head(labels, {label: lost for label, lost in most_lost if label not in local}, graph)
+
+
+def inherited_thresholds(base: ModelInfo) -> dict[str, float]:
+    """The confidence from which each of the base model's diagnoses stands."""
+    return {k: max(level, _LEAST_THRESHOLD) for k, level in base.thresholds.diagnose.items()}
+
+
+def _receivers(labels: Sequence[str]) -> NDArray[np.float64]:
+    """Each row shares out what is held back from a class, among the other diseases if any.
+
+    Then a leaf's probability of being diseased does not fall.
+    """
+    weights = (1 - np.eye(len(labels))) * [1e-9 if is_healthy(k) else 1 for k in labels]
+    return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-12))
 
 
 def _fit_features(

@@ -1,13 +1,21 @@
 """`adapt`: teach a model your own photos, with no PyTorch and no network."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
 import onnx
 
-from riceleaf.adapting.card import adapted_info
-from riceleaf.adapting.validation import beats_guessing, cross_validate, fit_to, judged_apart
+from riceleaf.adapting.card import adapted_card, calibrate
+from riceleaf.adapting.validation import (
+    DRAWN,
+    beats_guessing,
+    cross_validate,
+    fit_to,
+    judged_apart,
+    score_random_sample,
+)
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import StrPath
 from riceleaf.core.results import Results
@@ -55,38 +63,31 @@ def adapt(
 
 
 def refuse_replacing(base: Model, out: Path) -> None:
-    """Refuse, before any work, to replace the model that is adapted.
-
-    Args:
-        base: The model to adapt.
-        out: The folder for the adapted one.
-    """
+    """Refuse, before any work, to replace the model that is adapted."""
     if (out / "model.onnx").resolve() == base.path.resolve():
         raise UsageError(f"{out} holds the model to be adapted. Choose another --out.")
 
 
-def write_adapted(dataset: Dataset, base: Model, results: Results, drop_others: bool) -> Metrics:
-    """Fit, test and write an adapted model.
-
-    Args:
-        dataset: The labelled local photos.
-        base: The model to adapt.
-        results: An entered one, for the files of a run.
-        drop_others: Forget the classes that have no photos.
-    """
-    split = _split(dataset, drop_others)
-    fitted = predict(base, split.train)
-    head, folds = fit_to(fitted, base, drop_others), cross_validate(fitted, base, drop_others)
-    tells_apart = any(folds) and beats_guessing([one for fold in folds for one in fold])
+def write_adapted(
+    dataset: Dataset, base: Model, results: Results, drop_others: bool, rare: Collection[str] = ()
+) -> Metrics:
+    """Fit, test and write an adapted model. It does not learn the `rare` classes."""
+    split = _split(dataset, drop_others, rare)
+    unlearned = [sample for sample in dataset.samples if sample.label in rare]
+    read = predict(base, [*split.train, *unlearned])
+    fitted = read[: len(split.train)]
+    folds = cross_validate(fitted, base.info, drop_others)
+    tells_apart = bool(folds) and beats_guessing([one for fold in folds for one in fold.answers])
     # The base model's own training photos would flatter it.
     new = {sample.group for sample in unseen(dataset.samples, base)}
-    folds = [[one for one in fold if one.sample.group in new] for fold in folds]
-    if not (validated := [one for fold in folds for one in fold]):
+    folds = [replace(f, held_out=[p for p in f.held_out if p.sample.group in new]) for f in folds]
+    if not (validated := [one for fold in folds for one in fold.answers]):
         raise RiceleafError("The model has already learned from all these photos, or their copies.")
-    info = adapted_info(base.info, head, dataset, split.train, validated)
+    head, info = calibrate(base.info, fit_to(fitted, base.info, drop_others), validated)
+    info.card = adapted_card(base.info, info, dataset, split.train, validated)
     scored = {one.sample.path for one in validated}
     before = [one for one in fitted if one.sample.path in scored]
-    after = judged_apart(folds, base.info, head)
+    after = judged_apart(folds)
     no_worse = assess(after).balanced_accuracy.value >= assess(before).balanced_accuracy.value
     kept = no_worse and tells_apart
     if not kept and (results.out / "model.onnx").exists():
@@ -100,6 +101,8 @@ def write_adapted(dataset: Dataset, base: Model, results: Results, drop_others: 
     adapted = save_model(proto, info, results.draft / "model.onnx", entries)
     if tested := [s for s in split.test if s.group in new and s.label in info.labels]:
         before, after, method = predict(base, tested), predict(adapted, tested), "the test split"
+    drawn = [sample for sample in dataset.samples if sample.column(DRAWN) and sample.group in new]
+    labelled = [(one.sample, one.reading) for one in read]
     metrics = Metrics(
         model=info.name,
         collections=dataset.collections,
@@ -110,9 +113,16 @@ def write_adapted(dataset: Dataset, base: Model, results: Results, drop_others: 
             "unreadable": len(dataset.unreadable),
             "trained_on": sum(sample.group not in new for sample in dataset.samples),
             "copies_across_the_split": len(split.excluded),
+            "too_few_of_their_class": len(unlearned),
         },
         unknown_classes=Counter(s.label for s in split.test if s.label not in info.labels),
-        adaptation=Adaptation(base=base.info.name, method=method, before=assess(before), kept=kept),
+        adaptation=Adaptation(
+            base=base.info.name,
+            method=method,
+            before=assess(before),
+            kept=kept,
+            random_sample=score_random_sample(base.info, labelled, drawn, drop_others),
+        ),
     )
     info.card.results = metrics.model_dump(include={"test", "adaptation"})
     if kept:
@@ -124,15 +134,16 @@ def write_adapted(dataset: Dataset, base: Model, results: Results, drop_others: 
     return metrics
 
 
-def _split(dataset: Dataset, drop_others: bool) -> Split:
+def _split(dataset: Dataset, drop_others: bool, rare: Collection[str]) -> Split:
     """Every photo is fitted, but for those of a ready-made test set."""
-    fitted = [s for s in dataset.samples if s.given not in ("test", "excluded")]
+    samples = [sample for sample in dataset.samples if sample.label not in rare]
+    fitted = [s for s in samples if s.given not in ("test", "excluded")]
     groups = {sample.group for sample in fitted}
-    test = [s for s in dataset.samples if s.given == "test" and s.group not in groups]
+    test = [s for s in samples if s.given == "test" and s.group not in groups]
     used = {sample.path for sample in (*fitted, *test)}
     only_tested = set(dataset.labels) - {sample.label for sample in fitted}
     spellings = {name: to for name, to in dataset.spellings.items() if to not in only_tested}
     check_classes(replace(dataset, samples=fitted, spellings=spellings), advice="about ten")
     if len({sample.label for sample in fitted}) < (2 if drop_others else 1):
         raise RiceleafError("There are too few classes to fit: --drop-others needs two.")
-    return Split(fitted, [], test, [s for s in dataset.samples if s.path not in used])
+    return Split(fitted, [], test, [s for s in samples if s.path not in used])

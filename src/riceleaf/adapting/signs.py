@@ -17,11 +17,6 @@ def sign_mask(base: ModelInfo, labels: Sequence[str], local: Collection[str]) ->
 
     The signs are not refitted. Where local photos overrule the model's class, its sign may well be
     the wrong class's. So a local class keeps only the signs that the key gives it.
-
-    Args:
-        base: The metadata of the model that is adapted.
-        labels: The adapted model's classes.
-        local: Those that have local photos.
     """
 
     def allowed(label: str, sign: str) -> bool:

@@ -20,6 +20,11 @@ def print_summary(metrics: Metrics, out: Path) -> None:
         f"  balanced accuracy  {test.balanced_accuracy}",
         f"  macro-F1           {test.macro_f1}",
     ]
+    if drawn := metrics.adaptation and metrics.adaptation.random_sample:
+        lines[:0] = [
+            f"Right on {drawn.photos} photos drawn at random: {drawn.now}; before: {drawn.before}",
+            "The scores below also count the photos that were chosen for being hard.",
+        ]
     if test.areas:
         lines.append(f"  mean ROC AUC       {test.areas.macro.roc_auc}")
     if metrics.adaptation:

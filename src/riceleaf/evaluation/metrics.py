@@ -10,6 +10,7 @@ from riceleaf.evaluation import tables
 from riceleaf.evaluation.assessment import Assessment, Cost
 from riceleaf.evaluation.curves import Areas, Coverage
 from riceleaf.evaluation.scores import Differences, Scores
+from riceleaf.tables.estimate import Estimate
 from riceleaf.tables.table import Table
 
 RUN_TABLES = (
@@ -94,11 +95,20 @@ class Training(BaseModel):
         }
 
 
+class RandomScore(BaseModel):
+    """The share of a pile's randomly drawn photos whose most likely class is their label."""
+
+    photos: int
+    before: Estimate  # by the model as it came
+    now: Estimate  # by fits to the other labels
+
+
 class Adaptation(BaseModel):
     base: str  # the name of the model that was adapted
     method: str  # how the scored photos were kept from the fit
     before: Assessment  # of that model, on the photos that `test` scores
     kept: bool  # false if the adapted model did worse or only guessed, and was not written
+    random_sample: RandomScore | None = None  # where `label` chose the other photos as hard ones
 
     def shows_gain(self, after: Scores) -> bool:
         return after.balanced_accuracy.value > self.before.balanced_accuracy.high
