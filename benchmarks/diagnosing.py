@@ -33,7 +33,7 @@ from riceleaf.dataset.reader import read_dataset
 from riceleaf.model import Model, open_model
 from riceleaf.model.writing import save_model
 from riceleaf.photos import read_pixels
-from riceleaf.training.export.quantisation import quantise
+from riceleaf.training.packaging.quantisation import quantise
 
 PHOTOS = 40
 REPEATS = 10  # of the folder, for the two fastest

@@ -14,6 +14,8 @@ from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.evaluation.stress import HIDDEN, STRESSES, stressed
 from riceleaf.photos import read_photo
 
+pytestmark = pytest.mark.slow
+
 
 def test_photos_that_the_model_trained_on_are_left_out(run_folder, collection, tmp_path):
     trained = json.loads((run_folder / "metrics.json").read_text())

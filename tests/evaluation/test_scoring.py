@@ -22,6 +22,7 @@ def samples(labels, groups=None):
     ]
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 @given(
     st.lists(
         st.tuples(st.sampled_from("abc"), st.sampled_from("abcd"), st.integers(0, 9)), min_size=1
@@ -35,6 +36,7 @@ def test_scores_equal_scikit_learns(rows):
     )
     assert found.accuracy.value == pytest.approx(metrics.accuracy_score(truth, predicted))
     assert found.balanced_accuracy.value == pytest.approx(recall.mean())
+    assert recall.mean() == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
     assert found.macro_f1.value == pytest.approx(f1.mean())
     assert [
         c.precision.value if c.precision else 0 for c in found.per_class.values()

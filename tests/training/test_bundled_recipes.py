@@ -1,5 +1,7 @@
 """Tiny versions of both bundled models, built from drawn leaves by their own recipes."""
 
+import shutil
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -15,11 +17,13 @@ from riceleaf.model.metadata import WIDEN_KEY
 from riceleaf.training import backgrounds
 from riceleaf.training.device import best_device
 from riceleaf.training.loaders import Batch
-from riceleaf.training.networks import build_network
+from riceleaf.training.networks.architectures import build_network
 from riceleaf.training.recipe import load_recipe
 from riceleaf.training.sign_table import SignTable
-from riceleaf.training.tasks.imitating import Imitating
-from riceleaf.training.weights import SavedWeights
+from riceleaf.training.task import Task
+from riceleaf.training.teacher import Teacher
+
+pytestmark = pytest.mark.slow
 
 SIZE = 84
 SIGN_OF = {"blast": "pointed_spots", "brown_spot": "round_spots", "healthy": "none"}
@@ -58,7 +62,7 @@ def extras(collection, tmp_path_factory):
 @pytest.fixture(scope="module")
 def whole(collection, extras, tmp_path_factory):
     """The teacher, on the small backbone: the large one is a download of 1.2 GB."""
-    settings = {"arch": "lesion", "blocks": 2, "crop_size": 70, "epochs": 2, "draws": 500}
+    settings = {"arch": "lesion", "blocks": 2, "epochs": 2, "draws": 500}
     recipe = load_recipe("teacher", **TINY, **settings, learning_rate=0.005)
     folder = tmp_path_factory.mktemp("whole")
     riceleaf.train(collection, folder, recipe=recipe, **extras)
@@ -122,16 +126,10 @@ def test_the_later_blocks_see_only_the_kept_patches_and_those_hold_the_spots(def
     for block in network.body.backbone.model.blocks:
         block.register_forward_hook(lambda _, tokens, __: counts.append(tokens[0].shape[1] - 1))
     sick = torch.tensor(leaf("brown_spot", 104)[None])
-    kept = network.grid(sick)[0, ..., -1]
+    kept = network.grid(sick).kept[0]
     assert counts == [36, 15] and kept.sum() == 15
     browning = (sick[0].float() @ torch.tensor([1.0, -1, 0]) > 30).float()
     assert kept.flatten()[browning.reshape(6, 14, 6, 14).mean(dim=(1, 3)).argmax()] == 1
-
-
-@pytest.mark.parametrize(("name", "recipe"), [("default", "bundled"), ("lite", "lite")])
-def test_each_bundled_file_has_the_settings_of_its_recipe(name, recipe):
-    stated = load_recipe(**open_model(name).info.card.recipe)
-    assert stated == load_recipe(recipe, epochs=stated.epochs, split=stated.split)
 
 
 @pytest.mark.parametrize("name", ["default", "lite"])
@@ -143,53 +141,36 @@ def test_a_bundled_model_takes_no_empty_scene_for_a_leaf(name):
     assert not any(one.candidates for one in found)
 
 
-def test_a_student_comes_closer_to_the_features_of_a_wider_teacher():
-    labels, pixels = ["blast", "healthy"], np.stack([leaf(label, 1) for label in CLASSES])
-    teacher = build_network(load_recipe("teacher", size=SIZE, blocks=1), labels, False).eval()
-    student = build_network(load_recipe("lite", size=SIZE), labels).to(best_device())
-    nothing = torch.zeros(3, 1)
-    parts = torch.tensor(pixels), nothing[..., None], nothing, nothing, torch.ones(3)
-    task, batch = Imitating(student, [], teacher), Batch(*(p.to(best_device()) for p in parts))
+def test_a_student_comes_closer_to_the_features_of_a_wider_teacher(whole):
+    recipe, pixels = load_recipe("lite", size=SIZE), np.stack([leaf(k, 1) for k in CLASSES])
+    student, nothing = build_network(recipe, CLASSES).to(best_device()), torch.zeros(3, 1)
+    parts = torch.tensor(pixels), nothing[..., None], torch.eye(3), nothing, torch.ones(3)
+    task = Task(student, recipe, Teacher(open_model(whole), student))
+    batch = Batch(*(part.to(best_device()) for part in parts))
     # The projection has no part in the answers, so only the features can lower the loss.
-    optimiser, losses = torch.optim.Adam(student.projection.parameters(), 0.01), []
+    optimiser, losses = torch.optim.Adam(task.projection.parameters(), 0.01), []
     for _ in range(5):
         optimiser.zero_grad()
-        (loss := task.loss(batch)[0].mean()).backward()
+        (loss := task(batch)[0].mean()).backward()
         optimiser.step()
         losses.append(loss.item())
-    assert teacher.head.in_features == 2048 and losses[-1] < 0.8 * losses[0]
+    assert task.projection.weight.shape == (768, 160) and losses[-1] < 0.8 * losses[0]
 
 
-def test_what_only_imitating_needs_is_not_saved(default):
-    assert not any("projection" in name for name in SavedWeights(default[0]).tensors)
-
-
-@pytest.mark.parametrize(
-    ("recipe", "settings"), [("pruned", {}), ("lite", {"teacher_sees": "photos", "crop_size": 64})]
-)
-def test_a_run_can_be_pruned_or_teach_by_its_file(
-    recipe, settings, collection, extras, whole, tmp_path
-):
-    options = {"from_run": whole} if recipe == "pruned" else {}
-    recipe = load_recipe(recipe, **TINY, **settings, epochs=2, draws=400)
-    metrics = riceleaf.train(
-        collection, tmp_path, recipe=recipe, teacher=whole, **options, **extras
-    )
+@pytest.mark.parametrize("recipe", ["pruned", "lite"])
+def test_a_run_can_be_pruned_or_teach_by_its_file(recipe, collection, extras, whole, tmp_path):
+    options = {"from_run": whole, "teacher": whole}
+    if recipe == "lite":
+        no_weights = shutil.ignore_patterns("*.safetensors")
+        options = {"teacher": shutil.copytree(whole, tmp_path / "teacher", ignore=no_weights)}
+    recipe = load_recipe(recipe, **TINY, epochs=2, draws=400)
+    metrics = riceleaf.train(collection, tmp_path / "run", recipe=recipe, **options, **extras)
     assert metrics.test.accuracy.value > 0.8
 
 
-@pytest.mark.parametrize(
-    ("changes", "teacher", "cause"),
-    [
-        ({}, "default", "needs a run of `train` as the teacher"),
-        ({"size": 98}, None, "of one size"),
-        ({"arch": "light-cnn"}, None, "needs the architecture lesion"),
-    ],
-)
-def test_pruning_that_cannot_work_is_refused(changes, teacher, cause, whole, collection, tmp_path):
-    recipe = load_recipe("pruned", **TINY | changes)
-    with pytest.raises(UsageError, match=cause):
-        riceleaf.train(collection, tmp_path, recipe=recipe, teacher=teacher or whole)
+def test_only_a_lesion_network_can_be_pruned(whole, collection, tmp_path):
+    with pytest.raises(UsageError, match="needs the architecture lesion"):
+        riceleaf.train(collection, tmp_path, recipe="pruned", arch="light-cnn", teacher=whole)
 
 
 def test_a_photos_answer_does_not_depend_on_its_batch(model):

@@ -13,6 +13,8 @@ from riceleaf.dataset.splits import split_dataset
 from riceleaf.training.job import Job, fit
 from riceleaf.training.recipe import load_recipe
 
+pytestmark = pytest.mark.slow
+
 FROZEN = quick_recipe(arch=SMALL_BACKBONE, size=64, epochs=3, frozen_views=1)
 
 

@@ -12,9 +12,10 @@ from riceleaf.training.backgrounds import leaf_on_paper
 from riceleaf.training.examples import labelled
 from riceleaf.training.job import Job, fit
 from riceleaf.training.loaders import run_plain
-from riceleaf.training.networks import build_network
+from riceleaf.training.networks.architectures import build_network
 from riceleaf.training.optimiser import make_optimiser, make_schedule
 from riceleaf.training.recipe import Augment, load_recipe
+from riceleaf.training.task import Task
 from riceleaf.training.transforms import close_view, whole_view
 
 
@@ -29,6 +30,7 @@ def logits_of(engine, samples):
 
 
 @pytest.mark.parametrize("ema", [0, 0.9])
+@pytest.mark.slow
 def test_early_stopping_restores_the_best_weights(ema, split, tmp_path):
     wrong = [replace(s, label=split.labels[split.labels.index(s.label) - 1]) for s in split.val]
     settings = {"epochs": 20, "patience": 2, "frozen_views": 1, "balance": False, "ema": ema}
@@ -48,6 +50,7 @@ def test_early_stopping_restores_the_best_weights(ema, split, tmp_path):
         ({"fine_tune": True, "trained_blocks": 3}, False, True),
     ],
 )
+@pytest.mark.slow
 def test_only_the_blocks_asked_for_change(settings, first, last, split, tmp_path):
     recipe = quick_recipe(arch=SMALL_BACKBONE, epochs=1, frozen_views=1, draws=8, **settings)
     before = build_network(recipe, "abc").body.model.state_dict()
@@ -59,7 +62,7 @@ def test_only_the_blocks_asked_for_change(settings, first, last, split, tmp_path
 def test_rates_fall_with_depth_and_norms_and_biases_do_not_decay():
     recipe = load_recipe("fine-tune", size=56, blocks=3, trained_blocks=2, layer_decay=0.5)
     network = build_network(recipe, "abc", weights=False)
-    groups = make_optimiser(network, recipe).param_groups
+    groups = make_optimiser(Task(network, recipe), recipe).param_groups
     settings = {
         p: (group["lr"], group["weight_decay"]) for group in groups for p in group["params"]
     }
@@ -72,7 +75,7 @@ def test_rates_fall_with_depth_and_norms_and_biases_do_not_decay():
 
 
 def rates_of(recipe):
-    optimiser = make_optimiser(build_network(recipe, "abc"), recipe)
+    optimiser = make_optimiser(Task(build_network(recipe, "abc"), recipe), recipe)
     schedule, rates = make_schedule(optimiser, recipe, 100), []
     for step in range(1, 101):
         schedule.step_update(step)
@@ -87,6 +90,7 @@ def test_the_rate_warms_up_and_decays_but_not_in_the_papers():
 
 
 @pytest.mark.parametrize("photos", [33, 5])
+@pytest.mark.slow
 def test_an_awkward_number_of_photos_trains(photos, split, tmp_path):
     few = sorted(split.train, key=lambda sample: sample.path.name)[:photos]
     engine = fit(Job(quick_recipe(batch_size=32)), replace(split, train=few), tmp_path)
@@ -94,6 +98,7 @@ def test_an_awkward_number_of_photos_trains(photos, split, tmp_path):
 
 
 @pytest.mark.parametrize("draws", [0, 60])
+@pytest.mark.slow
 def test_balance_gives_a_rare_class_its_weight(draws, split, tmp_path):
     def chance_of_rare(balance):
         one = split.train[0]  # under both labels, so that only their weights count
@@ -127,7 +132,7 @@ def test_the_mask_follows_the_lesion_through_every_view():
     black = np.zeros((64, 64, 3), np.uint8)
     for seed in range(40):
         random = np.random.default_rng(seed)
-        view, moved = close_view(photo, None, mask, settings, 96, 64, lambda: black, random)
+        view, moved = close_view(photo, None, mask, settings, 64, lambda: black, random)
         red, marked = view[..., 0] > 1.3 * view[..., 1].astype(int) + 20, moved > 0.5
         assert (red & marked).sum() > 0.6 * (red | marked).sum() > 0
 

@@ -12,10 +12,12 @@ from riceleaf.dataset.splits import Split
 from riceleaf.evaluation.assessment import Cost
 from riceleaf.evaluation.metrics import Int8Trial, Variant
 from riceleaf.model import INPUT, Model
-from riceleaf.training.export import quantisation
-from riceleaf.training.export.graph import Deployed, to_onnx
-from riceleaf.training.export.storage import shrink
-from riceleaf.training.networks import build_network
+from riceleaf.training.networks.architectures import build_network
+from riceleaf.training.packaging import quantisation
+from riceleaf.training.packaging.graph import Deployed, to_onnx
+from riceleaf.training.packaging.storage import shrink
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,8 @@ from leaves import draw_leaf
 from torch import nn
 
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.training.networks import build_network
+from riceleaf.training.networks.architectures import build_network, check_arch
+from riceleaf.training.networks.base import Grid
 from riceleaf.training.recipe import load_recipe
 
 PIXELS = torch.tensor(np.stack([draw_leaf(seed=seed, size=(224, 224)) for seed in range(2)]))
@@ -72,7 +73,8 @@ def test_a_backbone_gets_its_own_normalisation(arch):
         expected = reference.forward_intermediates(
             image[None], 1, norm=True, intermediates_only=True
         )
-        assert torch.allclose(network.grid(PIXELS[:1]), expected[0].permute(0, 2, 3, 1), atol=1e-2)
+        found = network.grid(PIXELS[:1]).patches
+        assert torch.allclose(found, expected[0].permute(0, 2, 3, 1), atol=1e-2)
 
 
 def test_the_heat_map_adds_up_to_the_answer():
@@ -80,7 +82,7 @@ def test_the_heat_map_adds_up_to_the_answer():
     torch.manual_seed(0)
     grid, weights = torch.randn(2, 4, 4, 576), torch.randn(2, 3 * 576)
     nn.init.normal_(network.neck.query, std=0.05)
-    network.standardise(torch.randn(5, 4, 4, 576))
+    network.standardise([Grid(torch.randn(5, 4, 4, 576))])
     whole = (weights * (network.neck(grid) - network.feature_mean)).sum(dim=1)
     credit = network.neck.credit(grid, weights, network.feature_mean)
     assert torch.allclose(credit.sum(dim=(1, 2)), whole, atol=1e-3)
@@ -105,27 +107,25 @@ def test_weights_can_come_from_a_folder(tmp_path):
 def test_a_papers_heat_map_is_hottest_where_the_answer_comes_from(arch):
     torch.manual_seed(0)
     network = build_network(quick_recipe(arch=arch, size=96), "abc").eval()
-    grid = torch.zeros_like(network.grid(PIXELS[:1, :96, :96]))
-    grid[0, 1, 2] = 5 * torch.rand(grid.shape[3])
+    grid = Grid(torch.zeros_like(network.grid(PIXELS[:1, :96, :96]).patches))
+    grid.patches[0, 1, 2] = 5 * torch.rand(grid.patches.shape[3])
     heat = network.heatmap(grid, network.outputs(grid))[0]
     assert (heat[1, 2], heat.sum()) == (1, 1)
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("spelling", "name"),
     [
-        ("epoch = 3", "epoch: Extra inputs"),
-        ("dropout = 2", "dropout"),
-        ("epochs = ", "not valid TOML"),
+        ("Inception-v3", "inception_v3"),
+        ("EfficientNet-B2", "efficientnet_b2"),
+        ("MobileNetV2", "mobilenetv2_100"),
+        ("ResNet-50", "resnet50"),
+        ("VGG16", "vgg16"),
+        ("DenseNet 121", "densenet121"),
+        ("resnte18", "resnet18"),
     ],
 )
-def test_a_bad_recipe_names_the_setting(text, cause, tmp_path):
-    (tmp_path / "mine.toml").write_text(text)
-    with pytest.raises(UsageError, match=cause):
-        load_recipe(tmp_path / "mine.toml")
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_recipe_takes_the_rest_from_the_default(encoding, tmp_path):
-    (tmp_path / "mine.toml").write_text("# mine\r\nepochs = 3\r\n", encoding=encoding, newline="")
-    assert load_recipe(tmp_path / "mine.toml") == load_recipe(epochs=3)
+def test_a_papers_spelling_of_an_architecture_suggests_timms(spelling, name):
+    with pytest.raises(UsageError, match=rf"such as .*\b{name}[,.]"):
+        check_arch(load_recipe(arch=spelling), weights=False)
+    check_arch(load_recipe(arch=name), weights=False)

@@ -15,8 +15,10 @@ from conftest import SMALL_BACKBONE, run_cli
 from riceleaf.dataset.reader import read_dataset
 from riceleaf.dataset.splits import split_dataset
 from riceleaf.training.job import Job, fit
-from riceleaf.training.networks import build_network
+from riceleaf.training.networks.architectures import build_network
 from riceleaf.training.recipe import load_recipe
+
+pytestmark = pytest.mark.slow
 
 RECIPES = {
     "normed": 'arch = "light-cnn"\nsize = 48\nepochs = 2\nbatch_size = 9',

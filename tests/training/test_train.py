@@ -13,6 +13,8 @@ import riceleaf
 from riceleaf.core.errors import UsageError
 from riceleaf.model import Model
 
+pytestmark = pytest.mark.slow
+
 
 def read_csv(path):
     with path.open(encoding="utf-8-sig", newline="") as table:

@@ -110,7 +110,7 @@ class TestOnProcesses:
         monkeypatch.setattr(loaders, "loading_processes", lambda _: 2)
         monkeypatch.setattr(loaders, "map_ahead", None)
         for one, other in zip(epoch(examples, tmp_path), on_threads, strict=True):
-            assert all(map(torch.equal, one, other))
+            torch.testing.assert_close(one, other, rtol=0, atol=0)
 
     def test_a_photo_that_has_gone_bad_gets_a_plain_error(self, examples, tmp_path, monkeypatch):
         monkeypatch.setattr(loaders, "loading_processes", lambda _: 2)

@@ -14,6 +14,8 @@ import riceleaf
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.dataset.splits import read_parts
 
+pytestmark = pytest.mark.slow
+
 
 def test_going_on_keeps_what_was_learned_and_tests_on_new_photos(run_folder, collection, tmp_path):
     data = shutil.copytree(collection, tmp_path / "data")

@@ -13,11 +13,7 @@ _STRAW = np.array([(0.45, 0.7, 0), (0.25, 0.65, 0.05), (0.1, 0.25, 0.5)])  # fro
 
 
 def leaf_on_paper(photo: Pixels) -> Mask | None:
-    """Where the leaf is, if the rest of the photo is plain and pale.
-
-    Args:
-        photo: Of any size.
-    """
+    """Where the leaf is, if the rest of the photo is plain and pale."""
     small = cv2.resize(photo, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
     light, green_red, blue_yellow = cv2.split(cv2.cvtColor(small, cv2.COLOR_RGB2Lab))
     roughness = np.abs(cv2.Laplacian(light, cv2.CV_16S))
@@ -34,12 +30,7 @@ def leaf_on_paper(photo: Pixels) -> Mask | None:
 
 
 def photographed(view: Pixels, random: Generator) -> Pixels:
-    """A scene that may be out of focus, and then may be ripe or dry.
-
-    Args:
-        view: Of sound plants, or of other things.
-        random: Makes the choices.
-    """
+    """The view as a background: often out of focus, and then sometimes straw-coloured."""
     if random.random() < 0.35:
         return view
     if random.random() < 0.45:
@@ -49,12 +40,7 @@ def photographed(view: Pixels, random: Generator) -> Pixels:
 
 
 def drawn(side: int, random: Generator) -> Pixels:
-    """Paper or cloth under uneven light.
-
-    Args:
-        side: In pixels.
-        random: Makes the choices.
-    """
+    """Paper or cloth under uneven light."""
     pale = random.uniform(150, 250) + random.normal(0, 9, 3)
     colour = pale if random.random() < 0.6 else random.uniform(10, 200) + random.normal(0, 25, 3)
     folds = random.normal(1, random.uniform(0.01, 0.1), random.integers(2, 12, 2))
@@ -63,12 +49,7 @@ def drawn(side: int, random: Generator) -> Pixels:
 
 
 def with_fingers(scene: Pixels, random: Generator) -> Pixels:
-    """The scene behind four drawn fingers, as of a hand that holds the leaf.
-
-    Args:
-        scene: A square.
-        random: Makes the choices.
-    """
+    """The scene behind four drawn fingers, as of a hand that holds the leaf."""
     side, hand = len(scene), scene.copy()
     skin = _SKIN[random.integers(len(_SKIN))] * random.uniform(0.9, 1.05, 3)
     width, angle = side * random.uniform(0.08, 0.25), random.uniform(0, 2 * np.pi)
@@ -83,13 +64,7 @@ def with_fingers(scene: Pixels, random: Generator) -> Pixels:
 
 
 def shaded(scene: Pixels, leaf: Mask, random: Generator) -> Pixels:
-    """The scene under the shadow of a leaf, from hard to soft.
-
-    Args:
-        scene: A square.
-        leaf: Where the leaf will lie.
-        random: Makes the choices.
-    """
+    """The scene under the shadow of a leaf, from hard to soft."""
     side = len(scene)
     move = np.column_stack([np.eye(2), random.normal(0, side / 14, 2)])
     shadow = cv2.blur(cv2.warpAffine(leaf, move, (side, side)), [int(random.integers(2, 16))] * 2)
@@ -97,12 +72,7 @@ def shaded(scene: Pixels, leaf: Mask, random: Generator) -> Pixels:
 
 
 def cluttered(scene: Pixels, random: Generator) -> Pixels:
-    """The scene under a few blocks, discs or lines of print, in any colour.
-
-    Args:
-        scene: A square.
-        random: Makes the choices.
-    """
+    """The scene under a few blocks, discs or lines of print, in any colour."""
     side, kind, scene = len(scene), random.integers(3), scene.copy()
     for _ in range(random.integers(1, 16)):
         colour, corner = random.uniform(0, 255, 3).tolist(), random.integers(side, size=2)
@@ -119,12 +89,7 @@ def cluttered(scene: Pixels, random: Generator) -> Pixels:
 
 
 def bare_paper(photo: Pixels, leaf: Mask) -> Pixels:
-    """The largest part of the photo that the leaf keeps clear of.
-
-    Args:
-        photo: Of a leaf on paper.
-        leaf: Where the leaf is.
-    """
+    """The largest part of the photo that the leaf keeps clear of."""
     room = cv2.distanceTransform(np.pad(leaf == 0, 1).view(np.uint8), cv2.DIST_C, 3)[1:-1, 1:-1]
     middle, reach = np.array(divmod(room.argmax(), _SIDE)), 0.8 * room.max()
     (top, left), (bottom, right) = (

@@ -85,14 +85,7 @@ def compare_on(
 ) -> Comparison:
     """Train each job on each split. Finished runs stay in `results.out`, and are not made twice.
 
-    Args:
-        dataset: The labelled photos.
-        splits: Each adds one to the seed.
-        jobs: By the names that the report shows.
-        results: The comparison's folder, already entered.
-        method: How the splits were made, for the report.
-        hold_out: What was held out, for the record.
-        cache: For decoded photos and frozen grids. Default: `cache` in that folder.
+    Each split adds one to the seed. `method` tells the report how the splits were made.
     """
     folder = results.out
     runs: dict[str, list[Path]] = {name: [] for name in jobs}

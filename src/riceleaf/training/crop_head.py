@@ -1,7 +1,6 @@
-"""The last step of a run with `--others`: the output behind `not_rice` meets empty scenes.
+"""The last step of a run with `--others`: teach `not_rice` that an empty scene is not the crop.
 
-Paper and hands appear in training only behind the crop, so by themselves they would pass for it,
-and for a healthy leaf at that.
+In training, paper and hands appear only behind the crop. Alone, they would pass for a healthy leaf.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,8 +15,9 @@ from torch import Tensor
 from riceleaf.core.progress import track
 from riceleaf.photos import Pixels
 from riceleaf.training import backgrounds
-from riceleaf.training.loaders import View, Views, condensed_grids, in_batches
-from riceleaf.training.networks.base import Network
+from riceleaf.training.device import grid_of
+from riceleaf.training.loaders import View, Views, in_batches
+from riceleaf.training.networks.base import Grid, Network
 from riceleaf.training.transforms import whole_view
 
 _MOST_VIEWS = 4000
@@ -28,12 +28,7 @@ _LARGEST_BATCH = 32
 
 @torch.no_grad()
 def refit_crop_head(network: Network, views: Views) -> None:
-    """Fit that one layer again. No class's score changes.
-
-    Args:
-        network: Trained, and with a `crop_head`.
-        views: Those that it was trained on.
-    """
+    """Fit that one layer again. No class's score changes."""
     head, random = network.eval().crop_head, np.random.default_rng(views.recipe.seed)
     assert head is not None
     real = views.epoch(0, random)[:_MOST_VIEWS]
@@ -41,11 +36,11 @@ def refit_crop_head(network: Network, views: Views) -> None:
     size = min(views.recipe.batch_size, _LARGEST_BATCH)
     batches, empty_batches = in_batches(real, size), range(0, count, size)
 
-    def grids() -> Iterator[Tensor]:
+    def grids() -> Iterator[Grid]:
         yield from (batch.grid(network) for batch in views.load(batches))
         for done in empty_batches:
             scenes = [_empty_scene(views, real, random) for _ in range(min(size, count - done))]
-            yield condensed_grids(network, np.stack(scenes)).float()
+            yield grid_of(network, torch.from_numpy(np.stack(scenes)))
 
     rows: list[Tensor] = []
     with head.register_forward_pre_hook(lambda _, inputs: rows.append(inputs[0].cpu())):

@@ -15,22 +15,18 @@ from riceleaf.training.recipe import Recipe
 
 
 class Decoded:
-    """Safe to share between threads and processes.
-
-    Args:
-        folder: Holds the pixels by their photos' digests.
-        recipe: Says how close a view can come.
-    """
+    """Pixels in a folder, by their photos' digests. Threads and processes may share it."""
 
     def __init__(self, folder: Path, recipe: Recipe) -> None:
-        self._folder = folder
+        self._folder, self._size = folder, recipe.size
         folder.mkdir(parents=True, exist_ok=True)
         closest = max(recipe.augment.close_up, 1.25 + recipe.augment.zoom)
         self._side = math.ceil(recipe.size * min(2, closest))
 
-    def square(self, example: Example, side: int) -> Pixels:
+    def square(self, example: Example) -> Pixels:
         """The photo as a model sees it."""
-        return self._kept(f"{example.digest}-{side}", lambda: read_pixels(example.path, side))
+        key = f"{example.digest}-{self._size}"
+        return self._kept(key, lambda: read_pixels(example.path, self._size))
 
     def source(self, example: Example) -> Pixels:
         """The photo in its true shape, with pixels enough for the closest view, up to double."""

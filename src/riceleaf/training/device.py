@@ -8,8 +8,13 @@ import sys
 import torch
 
 from riceleaf.core.threads import CPUS, RANKS
+from riceleaf.training.networks.base import Grid, Network
 
 _MOST_PROCESSES = 16
+
+# Without huge pages, a third of a convolution's time on Linux goes to page faults.
+# PyTorch reads this when it makes its first tensor.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 @functools.cache
@@ -30,11 +35,17 @@ def fast_precision() -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=native)
 
 
+def grid_of(network: Network, pixels: torch.Tensor) -> Grid:
+    """Run the body at the fast precision. The rest of the network takes float32."""
+    with fast_precision():
+        grid = network.grid(pixels.to(best_device()))
+    return grid._replace(patches=grid.patches.float())
+
+
 def loading_processes(batch_bytes: int) -> int:
     """Threads cannot keep a GPU fed. Only a fork starts processes without rerunning a script.
 
-    Args:
-        batch_bytes: Batches wait in shared memory, of which a container may have little.
+    Batches wait in shared memory, of which a container may have little.
     """
     if best_device().type != "cuda" or sys.platform != "linux":
         return 0

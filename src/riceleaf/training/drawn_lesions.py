@@ -57,14 +57,7 @@ class _Leaf:
 
 
 def draw_sign(photo: Pixels, outline: Mask, sign: str, random: Generator) -> tuple[Pixels, Mask]:
-    """The photo with a sign drawn on its leaf, and the mask of that sign.
-
-    Args:
-        photo: Of one healthy leaf.
-        outline: Where the leaf is.
-        sign: One of `DRAWN_SIGNS`.
-        random: Makes the choices.
-    """
+    """The photo with a sign drawn on its leaf, and the mask of that sign."""
     leaf = _Leaf(photo, outline, random)
     cover = _draw_spots(leaf, sign) if sign in _SPOTS else _draw_from_tip(leaf, sign)
     mask = np.zeros((_SIDE, _SIDE), np.float32)

@@ -20,9 +20,7 @@ from riceleaf.training import ranks
 from riceleaf.training.examples import Example
 from riceleaf.training.loaders import View, Views, run_plain
 from riceleaf.training.optimiser import make_optimiser, make_schedule
-from riceleaf.training.tasks import Task
-
-_WHOLE_EVERY = 8  # with `crop_size`, one batch in this many has the model's own size
+from riceleaf.training.task import Task
 
 
 class DivergedError(RiceleafError):
@@ -30,25 +28,19 @@ class DivergedError(RiceleafError):
 
 
 class Engine:
-    """Trains a task's network.
-
-    Args:
-        task: Gives each photo's loss.
-        views: Loads the task's examples, and holds the recipe.
-        validation: The photos that choose the epoch.
-    """
+    """Trains a task's network. The `validation` photos choose the epoch that is kept."""
 
     def __init__(self, task: Task, views: Views, validation: Sequence[Example]) -> None:
         self.network, self.views, self.recipe = task.network, views, views.recipe
         self.history: list[Epoch] = []
-        self._validation = validation
+        self._task, self._validation = task, validation
         count = len(views.epoch(0, np.random.default_rng(0)))
         if count < 2 * RANKS:
             raise RiceleafError(f"{RANKS} ranks need {2 * RANKS} training photos or more.")
         # Batches are equal to within a photo. No rank gets a lone one, which batch norm refuses.
         self._steps = min(math.ceil(count / self.recipe.batch_size), count // (2 * RANKS))
-        self._loss = ranks.averaging(self.network, task.loss)
-        self._optimiser = make_optimiser(self.network, self.recipe)
+        self._loss = ranks.averaging(task)
+        self._optimiser = make_optimiser(task, self.recipe)
         self._schedule = make_schedule(
             self._optimiser, self.recipe, self._steps * self.recipe.epochs
         )
@@ -70,9 +62,8 @@ class Engine:
     def fit(self, checkpoint: Path | None = None, watch: Callable[[], None] = lambda: None) -> None:
         """Train, and end with the kept epoch's weights in the network.
 
-        Args:
-            checkpoint: A file to go on from, if it exists, and to write after each epoch.
-            watch: Called after every batch. It may raise to give up.
+        It goes on from `checkpoint`, and writes it after each epoch. `watch` is called after
+        every batch, and may raise to give up.
         """
         if checkpoint and ranks.on_first(checkpoint.exists):
             self._restore(checkpoint)
@@ -95,7 +86,7 @@ class Engine:
                 Epoch(loss=loss, accuracy=accuracy, val_loss=val_loss, val_accuracy=val_accuracy)
             )
             if self.kept_epoch == len(self.history):
-                self._kept = {k: t.clone() for k, t in self._changing(self._judged).items()}
+                self._kept = {k: t.clone() for k, t in _changing(self._judged).items()}
             if checkpoint:
                 ranks.on_first(lambda: self._save(checkpoint))
 
@@ -123,18 +114,15 @@ class Engine:
         random = np.random.default_rng([self.recipe.seed, len(self.history)])
         torch.manual_seed(int(random.integers(2**31)) + RANK)
         views = self.views.epoch(len(self.history), random)
-        crops = bool(self.recipe.crop_size) and not self.network.frozen
-        return [
-            [views[row]._replace(cropped=crops and (n + 1) % _WHOLE_EVERY > 0) for row in rows]
-            for n, rows in enumerate(np.array_split(np.arange(len(views)), self._steps))
-        ]
+        parts = np.array_split(np.arange(len(views)), self._steps)
+        return [[views[row] for row in rows] for rows in parts]
 
     def _step(self, loss: Tensor, number: int) -> None:
         self._schedule.step_update(number)
         self._optimiser.zero_grad()
         torch.autograd.backward(loss)
         if self.recipe.clip:
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.recipe.clip)
+            torch.nn.utils.clip_grad_norm_(self._task.parameters(), self.recipe.clip)
         self._optimiser.step()
         if self._ema:
             self._ema.update(self.network, number)
@@ -149,15 +137,10 @@ class Engine:
         loss = cross_entropy(logits, truth, reduction="none") @ weights / weights.sum()
         return loss.item(), (logits.argmax(dim=1) == truth).float().mean().item()
 
-    def _changing(self, network: torch.nn.Module) -> dict[str, Tensor]:
-        """All but the frozen parameters, which would only make checkpoints slow."""
-        frozen = {name for name, p in self.network.named_parameters() if not p.requires_grad}
-        return {name: t for name, t in network.state_dict().items() if name not in frozen}
-
     def _save(self, checkpoint: Path) -> None:
         state = {
-            "weights": self._changing(self.network),
-            "average": self._changing(self._judged),
+            "weights": _changing(self._task),
+            "average": _changing(self._judged),
             "kept": self._kept,
             "optimiser": self._optimiser.state_dict(),
             "history": [epoch.model_dump() for epoch in self.history],
@@ -169,7 +152,13 @@ class Engine:
 
     def _restore(self, checkpoint: Path) -> None:
         state = torch.load(checkpoint, "cpu", weights_only=True)
-        self.network.load_state_dict(state["weights"], strict=False)
+        self._task.load_state_dict(state["weights"], strict=False)
         self._judged.load_state_dict(state["average"], strict=False)
         self._optimiser.load_state_dict(state["optimiser"])
         self._kept, self.history = state["kept"], [Epoch(**epoch) for epoch in state["history"]]
+
+
+def _changing(module: torch.nn.Module) -> dict[str, Tensor]:
+    """All but the frozen parameters, which would only make checkpoints slow."""
+    frozen = {name for name, p in module.named_parameters() if not p.requires_grad}
+    return {name: t for name, t in module.state_dict().items() if name not in frozen}

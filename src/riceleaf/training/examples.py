@@ -46,13 +46,7 @@ class Example:
 
 
 def labelled(samples: Sequence[Sample], labels: Sequence[str], balance: bool) -> list[Example]:
-    """Each photo with its class alone.
-
-    Args:
-        samples: The photos.
-        labels: The classes, in the network's order.
-        balance: Give every class the same total weight. The weights average 1 either way.
-    """
+    """Each photo with its class alone. With `balance`, every class has the same total weight."""
     counts, one_hot = Counter(s.label for s in samples), np.eye(len(labels), dtype=np.float32)
     return [
         Example(
@@ -67,13 +61,7 @@ def labelled(samples: Sequence[Sample], labels: Sequence[str], balance: bool) ->
 
 
 def with_signs(samples: Sequence[Sample], labels: Sequence[str], table: SignTable) -> list[Example]:
-    """Each photo with its class and its signs. A copy that was not looked at is left out.
-
-    Args:
-        samples: The photos.
-        labels: The classes, in the network's order.
-        table: What is visible on some of the photos.
-    """
+    """Each photo with its class and its signs. A copy with no row in the table is left out."""
     looked_at = {(s.group, s.label) for s in samples if table.of(s.path)}
     if not looked_at:
         raise RiceleafError(f"No path in {table.path} is the ending of a training photo's path.")
@@ -107,7 +95,7 @@ def _add_signs(
         seen[SIGN_NAMES.index(settled)] += one.weight
     trust = np.minimum(likelihoods @ example.classes / _USUAL_SIGN, 1) ** 2
     trust[SIGN_NAMES.index(UNCLEAR)] = _UNCLEAR_TRUST
-    # The collector's name settles between two signs that the looking left open.
+    # If the table gives two signs, the one that fits the photo's class weighs more.
     signs = seen * (0.5 + trust) / (seen @ (0.5 + trust))
     sign = SIGN_NAMES[signs.argmax()]
     if sign == NO_SIGN and not is_healthy(label):
@@ -135,13 +123,7 @@ def _mask(boxes: Sequence[Sequence[float]]) -> Mask:
 def with_others(
     examples: Sequence[Example], others: Sequence[Sample], recipe: Recipe
 ) -> list[Example]:
-    """The examples, and photos of other things with a fixed share of the weight.
-
-    Args:
-        examples: Of the crop.
-        others: Photos of anything else.
-        recipe: Says whether weights are chances in a draw, or else factors in the loss.
-    """
+    """The examples, and photos of other things with a fixed share of the weight."""
     weight = _OTHERS_SHARE / (1 - _OTHERS_SHARE) * len(examples) / max(len(others), 1)
     weight = weight if recipe.draws else min(weight, 1)
     nothing = np.zeros_like(examples[0].classes)

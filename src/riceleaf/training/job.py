@@ -18,21 +18,17 @@ from riceleaf.model import Model, open_model
 from riceleaf.training import examples, ranks
 from riceleaf.training.device import best_device
 from riceleaf.training.engine import Engine
-from riceleaf.training.export.card import AuthorsCard
-from riceleaf.training.export.storage import round_to_int8
 from riceleaf.training.loaders import FrozenViews, View, Views, in_batches
-from riceleaf.training.networks import OWN, build_network, check_arch
+from riceleaf.training.networks.architectures import OWN, build_network, check_arch
 from riceleaf.training.networks.base import Network
-from riceleaf.training.networks.lesion import Lesion
-from riceleaf.training.networks.transfer import Transfer
 from riceleaf.training.options import Options
+from riceleaf.training.packaging.card import AuthorsCard
+from riceleaf.training.packaging.storage import round_to_int8
 from riceleaf.training.recipe import Recipe, load_recipe
 from riceleaf.training.sign_table import SIGN_NAMES, SignTable
-from riceleaf.training.tasks import Task
-from riceleaf.training.tasks.classifying import Classifying
-from riceleaf.training.tasks.distilling import Distilling, taught
-from riceleaf.training.tasks.imitating import Imitating, check_teacher
-from riceleaf.training.weights import SavedWeights, load_network
+from riceleaf.training.task import Task
+from riceleaf.training.teacher import Teacher
+from riceleaf.training.weights import SavedWeights
 
 _PHOTOS_FOR_SCALE = 128
 
@@ -61,7 +57,7 @@ class Job:
 
     @property
     def ancestors(self) -> list[Model]:
-        """The models whose knowledge it takes over, and so whose photos it has met."""
+        """The models that it learns from. Their training photos cannot test it."""
         return [model for model in (self.teacher, self.start and self.start.model) if model]
 
 
@@ -71,13 +67,9 @@ def make_job(
     start: StrPath | None = None,
     **settings: object,
 ) -> Job:
-    """Check the options, and read what they name but for the labelled photos.
+    """Check the options, and read all that they name except the labelled photos.
 
-    Args:
-        options: Those of the command.
-        arch: An architecture's name in place of the recipe's, or the user's own module.
-        start: A run to go on from. Its recipe is the default.
-        **settings: Other changes to the recipe.
+    `start` is a run to go on from. `arch` and `settings` change the recipe.
     """
     saved = SavedWeights(Path(start)) if start else None
     module = arch if isinstance(arch, nn.Module) else None
@@ -104,8 +96,6 @@ def make_job(
     check_arch(recipe, weights, signs=bool(options.signs))
     signs = SignTable(Path(options.signs)) if options.signs else None
     teacher = open_model(options.teacher) if options.teacher else None
-    if teacher and recipe.teacher_sees == "views":
-        check_teacher(teacher.path.parent, recipe)
     others = ranks.on_first(lambda: _read_others(options.others))
     return Job(recipe, weights, others, signs, teacher, saved, module)
 
@@ -124,78 +114,48 @@ def fit(
     checkpoint: Path | None = None,
     watch: Callable[[], None] = lambda: None,
 ) -> Engine:
-    """Build the job's network and train it. The engine holds it, and its history.
-
-    Args:
-        job: What to train.
-        split: Its training and validation photos are used.
-        cache: A folder for decoded photos, and for a frozen backbone's grids.
-        checkpoint: As for `Engine.fit`.
-        watch: Likewise.
-    """
+    """Build the job's network and train it. `cache` is for decoded photos and frozen grids."""
     recipe, labels = job.recipe, split.labels
     torch.manual_seed(recipe.seed)
     network = _network(job, labels)
-    task = _task(job, network, split.train)
-    if isinstance(network, Lesion) and network.signs:
-        counts = np.sum([example.signs for example in task.examples], axis=0)
-        network.mark_down_rare_signs(torch.from_numpy(counts))
+    teacher = Teacher(job.teacher, network) if job.teacher else None
+    task, training = Task(network, recipe, teacher), _examples(job, split.train, labels)
     validation = examples.labelled(
         [s for s in split.val if s.label in labels], labels, recipe.balance
     )
     views = (
-        FrozenViews(task.examples, recipe, network, cache)
+        FrozenViews(training, recipe, cache, network, teacher)
         if network.frozen
-        else Views(task.examples, recipe, cache)
+        else Views(training, recipe, cache)
     )
-    views.prepare(network, ranks.share(task.examples), augmented=True)
-    views.prepare(network, ranks.share(validation), augmented=False)
+    views.prepare(ranks.share(training), augmented=True)
+    views.prepare(ranks.share(validation), augmented=False)
     ranks.gather("prepared")
-    if isinstance(network, Transfer) and not job.start:
-        some = [View(example) for example in task.examples[:_PHOTOS_FOR_SCALE]]
-        with torch.no_grad():
-            batches = views.load(in_batches(some, recipe.batch_size))
-            network.standardise(torch.cat([batch.grid(network.eval()) for batch in batches]))
+    if job.signs:
+        network.mark_down_rare_signs(torch.from_numpy(np.sum([e.signs for e in training], axis=0)))
+    if not job.start:
+        some = in_batches([View(e) for e in training[:_PHOTOS_FOR_SCALE]], recipe.batch_size)
+        network.standardise(batch.grid(network.eval()) for batch in views.load(some))
     engine = Engine(task, views, validation)
     engine.fit(checkpoint, watch)
-    if isinstance(network, Lesion):
-        network.projection = None
     if recipe.storage == "int8":
         round_to_int8(network.body)
     return engine
 
 
 def _network(job: Job, labels: Sequence[str]) -> Network:
-    start = job.start
-    network = build_network(
-        job.recipe,
-        labels,
-        job.weights,
-        signs=SIGN_NAMES if job.signs else (),
-        others=bool(job.others),
-        module=job.module,
-    )
-    if start:
-        start.load_into(network)
+    signs = SIGN_NAMES if job.signs else ()
+    network = build_network(job.recipe, labels, job.weights, signs, bool(job.others), job.module)
+    if job.start:
+        job.start.load_into(network)
     if job.recipe.storage == "int8" and network.frozen:
         round_to_int8(network.body)  # so that the head is fitted to the weights that are stored
     return network.to(best_device())
 
 
-def _task(job: Job, network: Network, samples: Sequence[Sample]) -> Task:
-    recipe = job.recipe
+def _examples(job: Job, samples: Sequence[Sample], labels: Sequence[str]) -> list[examples.Example]:
     if job.signs:
-        own = examples.with_signs(samples, network.labels, job.signs)
+        own = examples.with_signs(samples, labels, job.signs)
     else:
-        own = examples.labelled(samples, network.labels, recipe.balance)
-    if job.teacher and recipe.teacher_sees == "views":
-        teacher = load_network(job.teacher.path.parent)
-        return Imitating(network, examples.with_others(own, job.others, recipe), teacher)
-    if job.teacher:
-        own = taught(own, job.teacher, network)
-        return Distilling(
-            network, examples.with_others(own, job.others, recipe), job.teacher.has_heatmap
-        )
-    return Classifying(
-        network, examples.with_others(own, job.others, recipe), recipe.label_smoothing
-    )
+        own = examples.labelled(samples, labels, job.recipe.balance)
+    return examples.with_others(own, job.others, job.recipe)

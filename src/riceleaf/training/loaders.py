@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+import safetensors.torch
 import torch
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -22,12 +23,13 @@ from riceleaf.core.threads import map_ahead
 from riceleaf.photos import Pixels
 from riceleaf.training import backgrounds
 from riceleaf.training.decoded import Decoded
-from riceleaf.training.device import best_device, fast_precision, loading_processes
+from riceleaf.training.device import best_device, grid_of, loading_processes
 from riceleaf.training.drawn_lesions import DRAWN_SIGNS, draw_sign
 from riceleaf.training.examples import Example, Mask
-from riceleaf.training.networks.base import Network, Outputs
+from riceleaf.training.networks.base import Grid, Network, Outputs
 from riceleaf.training.recipe import Augment, Recipe
 from riceleaf.training.sign_table import SIGN_NAMES
+from riceleaf.training.teacher import Answers, Teacher
 from riceleaf.training.transforms import close_view, whole_view
 
 PLAIN = 0  # the number of the view that is not augmented
@@ -40,7 +42,6 @@ _TRIES = 8  # to find a leaf on paper
 class View(NamedTuple):
     example: Example
     number: int = PLAIN  # seeds its augmentation
-    cropped: bool = False  # at the recipe's `crop_size`
 
 
 class Batch(NamedTuple):
@@ -49,12 +50,11 @@ class Batch(NamedTuple):
     classes: Tensor  # (N, classes)
     signs: Tensor  # (N, signs)
     is_crop: Tensor  # (N,)
+    answers: Answers | None = None  # a teacher's, if they were stored with the grids
 
-    def grid(self, network: Network) -> Tensor:
-        if self.inputs.is_floating_point():
-            return self.inputs.float()
-        with fast_precision():
-            return network.grid(self.inputs).float()
+    def grid(self, network: Network) -> Grid:
+        stored = self.inputs.is_floating_point()
+        return Grid(self.inputs.float()) if stored else grid_of(network, self.inputs)
 
 
 Item = tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any], bool]  # a row of a batch
@@ -63,18 +63,14 @@ Item = tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any], bool]  # a 
 class Views(Dataset[Item]):
     """Every epoch brings a new view of each photo.
 
-    Args:
-        examples: The training photos.
-        recipe: Gives the size, the augmentation and the seed.
-        folder: Holds the decoded photos by their digests. It lies in the job's `--out`,
-            so that no copy of a photo is left elsewhere.
+    `folder` holds the decoded photos. It lies in `--out`, so that no copy is left elsewhere.
     """
 
     def __init__(self, examples: Sequence[Example], recipe: Recipe, folder: Path) -> None:
         self._folder, self.photos = folder, Decoded(folder, recipe)
         self.examples, self.recipe, self._seed = examples, recipe, recipe.seed
         self._scenes = [e for e in examples if e.is_sound or not e.is_crop]
-        # Without masks, only healthy leaves would get close views, and the zoom would tell them.
+        # Without masks, only healthy leaves could get close views. Zoom would then mean healthy.
         self._located = any(example.lesions is not None for example in examples)
         drawing = self._located and recipe.augment.drawn_lesions
         self._blank = [e for e in examples if e.is_sound and e.signs.any()] if drawing else []
@@ -88,11 +84,12 @@ class Views(Dataset[Item]):
         first = 1 + number * self.recipe.draws
         return [View(example, n) for n, example in enumerate(self._draw(random), first)]
 
-    def prepare(self, network: Network, examples: Sequence[Example], augmented: bool) -> None:
+    def prepare(self, examples: Sequence[Example], augmented: bool) -> None:
         """Do once, under its own progress bar, the work that every epoch would repeat."""
 
     def load(self, batches: Sequence[Sequence[View]]) -> Iterator[Batch]:
-        workers = self._processes(batches)
+        worth_it = len(batches) >= _BATCHES_WORTH_A_FORK
+        workers = loading_processes(3 * self.recipe.size**2 * len(batches[0])) if worth_it else 0
         if workers:
             cv2.setNumThreads(0)  # its pool of threads does not survive a fork
         for parts in DataLoader(
@@ -121,58 +118,48 @@ class Views(Dataset[Item]):
             return drawn
         return *self._inputs(view), example.classes, example.signs, example.is_crop
 
-    def _processes(self, batches: Sequence[Sequence[View]]) -> int:
-        worth_it = len(batches) >= _BATCHES_WORTH_A_FORK
-        return loading_processes(3 * self.recipe.size**2 * len(batches[0])) if worth_it else 0
-
     def _draw(self, random: Generator) -> list[Example]:
         chances = np.array([example.weight for example in self.examples])
         rows = random.choice(len(chances), self.recipe.draws, p=chances / chances.sum())
         return [self.examples[row] for row in rows]
 
     def _inputs(self, view: View) -> tuple[NDArray[Any], NDArray[Any]]:
-        (example, number, cropped), size, settings = view, self.recipe.size, self.recipe.augment
-        side, mask = self.recipe.crop_size if cropped and self._located else size, example.lesions
+        (example, number), settings, mask = view, self.recipe.augment, view.example.lesions
         random = np.random.default_rng([self._seed, int(example.digest, 16), number])
         if number == PLAIN or settings == Augment():
-            pixels = self.photos.square(example, side)
+            pixels = self.photos.square(example)
         elif self._located and example.is_located:
-            pixels, mask = close_view(
-                self.photos.source(example),
-                self.photos.leaf(example),
-                mask,
-                settings,
-                size,
-                side,
-                lambda: self._background(example, side, random),
-                random,
-                example.is_crop,
-            )
+            pixels, mask = self._close_view(example, self.photos.source(example), mask, random)
         else:
-            pixels = whole_view(self.photos.source(example), settings, side, random)
+            pixels = whole_view(self.photos.source(example), settings, self.recipe.size, random)
         return pixels.copy(), _small(mask)
+
+    def _close_view(
+        self, example: Example, photo: Pixels, lesions: Mask | None, random: Generator
+    ) -> tuple[Pixels, Mask]:
+        leaf, background = self.photos.leaf(example), partial(self._background, example, random)
+        settings, size = self.recipe.augment, self.recipe.size
+        return close_view(photo, leaf, lesions, settings, size, background, random, example.is_crop)
 
     def _with_drawn_sign(self, view: View) -> Item | None:
         """Now and then, a healthy leaf with a sign drawn on it takes a view's place."""
         if view.number == PLAIN or not self._blank:
             return None
-        settings, size = self.recipe.augment, self.recipe.size
         random = np.random.default_rng([self._seed, int(view.example.digest, 16), view.number, 1])
-        if random.random() >= settings.drawn_lesions:
+        if random.random() >= self.recipe.augment.drawn_lesions:
             return None
         for row in random.integers(len(self._blank), size=_TRIES):
             if (leaf := self.photos.leaf(example := self._blank[row])) is None:
                 continue
             sign = random.choice(DRAWN_SIGNS)
             photo, mask = draw_sign(self.photos.source(example), leaf, sign, random)
-            side = self.recipe.crop_size if view.cropped else size
-            background = partial(self._background, example, side, random)
-            pixels, mask = close_view(photo, leaf, mask, settings, size, side, background, random)
+            pixels, mask = self._close_view(example, photo, mask, random)
             signs = np.equal(SIGN_NAMES, sign).astype(np.float32)
             return pixels.copy(), _small(mask), 0 * example.classes, signs, True
         return None
 
-    def _background(self, example: Example, side: int, random: Generator) -> Pixels:
+    def _background(self, example: Example, random: Generator) -> Pixels:
+        side = self.recipe.size
         scene = backgrounds.drawn(side, random)
         # A photo that is not of the crop gets a drawn scene: rice behind it would make it rice.
         for _ in range(4 if example.is_crop and self._scenes and random.random() < 0.75 else 0):
@@ -185,26 +172,28 @@ class Views(Dataset[Item]):
 
 
 class FrozenViews(Views):
-    """The backbone runs once on a few views of each photo. Other splits and seeds reuse them.
+    """A frozen body, and the teacher, run once on a few views of each photo.
 
-    Args:
-        examples: The training photos.
-        recipe: Gives the size, the augmentation and how many views there are.
-        network: Its body is frozen.
-        folder: Holds the grids, by the digests of the photo and of the body's weights.
+    Their work is kept on disk, where other splits and seeds reuse it. No sign is drawn.
     """
 
     def __init__(
-        self, examples: Sequence[Example], recipe: Recipe, network: Network, folder: Path
+        self,
+        examples: Sequence[Example],
+        recipe: Recipe,
+        folder: Path,
+        network: Network,
+        teacher: Teacher | None,
     ) -> None:
         super().__init__(examples, recipe, folder)
-        self._seed = 0
-        self._blank = []  # a stored grid keeps its photo's targets, so no sign is drawn
+        self._network, self._teacher, self._seed = network, teacher, 0
         wanted = min(recipe.most_views, math.ceil(recipe.frozen_views / len(examples)))
         self._count = 1 if recipe.augment == Augment() else wanted
         self._body = hashlib.sha256(f"{recipe.arch} {recipe.size} {recipe.pooling}".encode())
         if self._located and (recipe.augment.new_background or recipe.augment.cut_out):
             self._body.update("".join(scene.digest for scene in self._scenes).encode())
+        if teacher:
+            self._body.update(f"{teacher.model.digest} {network.labels} {network.signs}".encode())
         for tensor in network.body.state_dict().values():
             self._body.update(tensor.cpu().numpy().tobytes())
 
@@ -215,32 +204,32 @@ class FrozenViews(Views):
         return [views[n] for n in random.permutation(len(views))]
 
     @torch.no_grad()
-    def prepare(self, network: Network, examples: Sequence[Example], augmented: bool) -> None:
+    def prepare(self, examples: Sequence[Example], augmented: bool) -> None:
         views = [View(e, n) for e in examples for n in range(self._count if augmented else 1)]
         batches = in_batches([v for v in views if not self._path(v).exists()], _FROZEN_BATCH)
-        augmented_inputs = super()._inputs
-        loaded = map_ahead(lambda batch: [augmented_inputs(view) for view in batch], batches)
-        network.eval()
+        loaded = map_ahead(lambda batch: [self._inputs(view) for view in batch], batches)
         for batch, rows in track(
             zip(batches, loaded, strict=True), "Running the backbone", len(batches)
         ):
             # Rounding depends on a batch's size. Padding gives a resumed run the same grids.
-            pixels = np.stack([rows[n % len(rows)][0] for n in range(_FROZEN_BATCH)])
-            grids = condensed_grids(network, pixels)
-            for view, (_, mask), grid in zip(batch, rows, grids.half().cpu().numpy(), strict=False):
-                with replacing(self._path(view)) as draft, draft.open("wb") as file:
-                    np.save(file, grid)
-                    np.save(file, mask)
+            pixels, masks = default_collate([rows[n % len(rows)] for n in range(_FROZEN_BATCH)])
+            patches = self._network.condense(grid_of(self._network.eval(), pixels).patches)
+            parts = {"patches": patches.half(), "lesions": masks}
+            parts |= self._teacher.answer(pixels)._asdict() if self._teacher else {}
+            for n, view in enumerate(batch):
+                own = {name: t[n].contiguous() for name, t in parts.items() if t is not None}
+                with replacing(self._path(view)) as draft:
+                    draft.write_bytes(safetensors.torch.save(own))
 
-    def __getitems__(self, views: Sequence[View]) -> list[Item]:
-        return [self[view] for view in views]  # too quick to gain from threads
-
-    def _processes(self, batches: Sequence[Sequence[View]]) -> int:
-        return 0
-
-    def _inputs(self, view: View) -> tuple[NDArray[Any], NDArray[Any]]:
-        with self._path(view).open("rb") as file:
-            return np.load(file), np.load(file)
+    def load(self, batches: Sequence[Sequence[View]]) -> Iterator[Batch]:
+        for views in batches:
+            rows = [safetensors.torch.load(self._path(view).read_bytes()) for view in views]
+            parts = {name: t.to(best_device()) for name, t in default_collate(rows).items()}
+            targets = default_collate([(e.classes, e.signs, e.is_crop) for e, _ in views])
+            classes, signs, is_crop = (target.to(best_device()) for target in targets)
+            inputs, lesions = parts.pop("patches"), parts.pop("lesions")
+            answers = Answers(**parts) if parts else None
+            yield Batch(inputs, lesions, classes, signs, is_crop, answers)
 
     def _path(self, view: View) -> Path:
         example, key = view.example, self._body.copy()
@@ -249,13 +238,7 @@ class FrozenViews(Views):
             key.update(f"{self.recipe.augment} {self._located and example.is_located}".encode())
         if example.lesions is not None:
             key.update(example.lesions.tobytes())
-        return self._folder / f"{key.hexdigest()[:32]}.npy"
-
-
-def condensed_grids(network: Network, pixels: Pixels) -> Tensor:
-    """The body's work on (N, size, size, 3) pixels, cut down to what the heads need."""
-    with fast_precision():
-        return network.condense(network.grid(torch.from_numpy(pixels).to(best_device())))
+        return self._folder / f"{key.hexdigest()[:32]}.safetensors"
 
 
 def _small(mask: Mask | None) -> NDArray[Any]:
@@ -268,14 +251,7 @@ def _small(mask: Mask | None) -> NDArray[Any]:
 def run_plain(
     network: Network, views: Views, examples: Sequence[Example], keep: Callable[[Outputs], Tensor]
 ) -> Tensor:
-    """Run the network on the photos as they are.
-
-    Args:
-        network: It is left in evaluation mode.
-        views: Loads the photos.
-        examples: The photos.
-        keep: Picks what to keep of each batch's outputs.
-    """
+    """Run the network on the photos as they are. `keep` picks a part of each batch's outputs."""
     network.eval()
     batches = in_batches([View(example) for example in examples], views.recipe.batch_size)
     return torch.cat([keep(network.outputs(b.grid(network))).cpu() for b in views.load(batches)])

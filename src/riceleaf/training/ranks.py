@@ -91,13 +91,9 @@ def share(items: Sequence[T]) -> Sequence[T]:
     return items[len(items) * RANK // RANKS : len(items) * (RANK + 1) // RANKS]
 
 
-def averaging(network: nn.Module, forward: Callable[..., T]) -> Callable[..., T]:
-    """`forward`, with the network's gradients averaged over the ranks."""
-    if RANKS == 1:
-        return forward
-    module = nn.ModuleList([network])
-    module.forward = forward
-    return DistributedDataParallel(module, static_graph=True)
+def averaging(task: nn.Module) -> nn.Module:
+    """The task, with its gradients averaged over the ranks."""
+    return DistributedDataParallel(task, static_graph=True) if RANKS > 1 else task
 
 
 def align(tensors: Sequence[Tensor]) -> None:

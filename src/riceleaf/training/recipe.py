@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from riceleaf.core.errors import UsageError
 from riceleaf.core.files import StrPath
+from riceleaf.core.progress import note
 from riceleaf.tables.text import read_text
 
 _BUILT_IN = {path.stem: path for path in (Path(__file__).parent / "recipes").glob("*.toml")}
@@ -34,7 +35,7 @@ class Augment(BaseModel):
     gamma: float = Field(default=1, ge=1, le=3)
     blur: Share = 0
     grain: Share = 0
-    # The rest apply to photos with a row in the table of signs or a teacher, and to other things.
+    # The rest apply only where a table of signs gives boxes.
     close_up: float = Field(default=1, ge=1, le=4)
     new_background: Share = 0
     cut_out: Share = 0
@@ -72,8 +73,7 @@ class Recipe(BaseModel):
     label_smoothing: Strength
     balance: bool
     draws: int = Field(ge=0)
-    crop_size: int = Field(ge=0, le=1024)
-    teacher_sees: Literal["photos", "views"]
+    teacher_share: Share
     frozen_views: int = Field(ge=1)
     most_views: int = Field(ge=1)
     storage: Literal["float32", "float16", "int8"]
@@ -83,16 +83,9 @@ class Recipe(BaseModel):
 
 
 def load_recipe(recipe: Recipe | StrPath = "default", **changes: Any) -> Recipe:
-    """A checked recipe.
-
-    Args:
-        recipe: A built-in recipe's name, a TOML file, or a recipe to change.
-        **changes: Settings to override. Those that are None are ignored.
-    """
-    settings = (
-        recipe.model_dump() if isinstance(recipe, Recipe) else _read("default") | _read(recipe)
-    )
-    settings |= {name: value for name, value in changes.items() if value is not None}
+    """A built-in recipe, a TOML file or a recipe, with those `changes` that are not None."""
+    settings = recipe.model_dump() if isinstance(recipe, Recipe) else _read(recipe)
+    settings |= _upgraded({name: value for name, value in changes.items() if value is not None})
     try:
         return Recipe.model_validate(settings)
     except ValidationError as error:
@@ -104,13 +97,32 @@ def names_recipe(name: str) -> bool:
     return name in _BUILT_IN or name.endswith(".toml")
 
 
-def _read(recipe: StrPath) -> dict[str, Any]:
+def _read(recipe: StrPath, extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """A file's settings, on top of those of the recipe that it extends."""
     path = _BUILT_IN.get(str(recipe), Path(recipe))
     if not path.is_file():
         raise UsageError(
             f"The recipe {recipe} is no file, nor one of {', '.join(sorted(_BUILT_IN))}."
         )
+    if any(map(path.samefile, extended_by)):
+        raise UsageError(f"The recipe {path} extends itself. Follow its `extends` lines.")
     try:
-        return tomllib.loads(read_text(path))
+        settings = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"The recipe {path} is not valid TOML: {error}.") from error
+    if settings.get("crop_size"):
+        note(f"{path}: `crop_size` has no effect any more. You can delete that line.")
+    if path == _BUILT_IN["default"]:
+        return settings
+    base = str(settings.pop("extends", "default"))
+    inherited = _read(_BUILT_IN.get(base, path.parent / base), (*extended_by, path))
+    return inherited | _upgraded(settings)
+
+
+def _upgraded(settings: dict[str, Any]) -> dict[str, Any]:
+    """Runs and tuned recipes of 0.3.0 and 0.4.0 hold two settings that are gone."""
+    settings.pop("crop_size", None)
+    if share := {"photos": 0.5, "views": 0.8}.get(str(settings.get("teacher_sees"))):
+        del settings["teacher_sees"]
+        settings.setdefault("teacher_share", share)
+    return settings

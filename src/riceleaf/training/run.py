@@ -30,10 +30,10 @@ from riceleaf.training import ranks
 from riceleaf.training.crop_head import refit_crop_head
 from riceleaf.training.device import best_device
 from riceleaf.training.engine import Engine
-from riceleaf.training.export.card import AuthorsCard
-from riceleaf.training.export.packaging import Packaged, package
 from riceleaf.training.job import Job, fit, make_job
 from riceleaf.training.options import Options
+from riceleaf.training.packaging.card import AuthorsCard
+from riceleaf.training.packaging.model_file import Packaged, package
 from riceleaf.training.recipe import Recipe
 from riceleaf.training.weights import WEIGHTS_FILE, save_weights
 
@@ -94,15 +94,7 @@ def run_job(
 ) -> Metrics:
     """Train on one split, or go on where the draft left off, and write a run's files.
 
-    Args:
-        job: What to train.
-        dataset: The labelled photos.
-        split: Their parts.
-        results: The run's folder, already entered.
-        hold_out: What was held out, for the record.
-        calibration: Other collectors' photos to calibrate on.
-        int8: Also try 8-bit arithmetic.
-        cache: A folder for decoded photos and frozen grids that other runs share.
+    Several runs can share one `cache` of decoded photos and frozen grids.
     """
     split = _without_met_photos(split, job)
     note(
@@ -160,7 +152,7 @@ def _without_met_photos(split: Split, job: Job) -> Split:
     """What a teacher or an earlier run learned from cannot test this one, or choose its epoch."""
     val, test = split.val, split.test
     for model in job.ancestors:
-        # A model file knows its validation photos as met too. Its run tells them apart.
+        # A model file also lists its validation photos as seen. `split.csv` tells them apart.
         table = model.path.with_name("split.csv")
         parts = read_parts(table) if table.is_file() else {}
         held = {s.group for s in val if parts.get(s.digest) == "val"}

@@ -24,12 +24,7 @@ class Sighting:
 
 
 class SignTable:
-    """A photo may have several rows. A row's `path` is the last parts of the photo's path.
-
-    Args:
-        path: A table with the columns `path` and `sign`, and optionally `weight`, `left`, `top`,
-            `right` and `bottom`.
-    """
+    """A photo may have several rows. A row's `path` is the last parts of the photo's path."""
 
     def __init__(self, path: Path) -> None:
         if not path.is_file():
@@ -45,7 +40,7 @@ class SignTable:
                 self._rows[tuple(part for part in parts if part != "..")].append(_sighting(row))
 
     def of(self, photo: Path) -> list[Sighting]:
-        """The rows of the longest path that the photo's ends in."""
+        """The rows of the longest path that matches the end of the photo's path."""
         parts = photo.absolute().parts
         endings = (parts[start:] for start in range(len(parts)))
         return next((self._rows[ending] for ending in endings if ending in self._rows), [])

@@ -26,14 +26,7 @@ Affine = NDArray[np.float64]  # (2, 3), from the photo's unit square to the view
 
 
 def whole_view(photo: Pixels, settings: Augment, side: int, random: Generator) -> Pixels:
-    """The whole photo, stretched to a square as a model sees it, and changed a little.
-
-    Args:
-        photo: Of any size. One larger than the view keeps its detail when it is zoomed.
-        settings: The largest changes.
-        side: Of the view, in pixels.
-        random: Makes the choices.
-    """
+    """The whole photo, stretched to a square as a model sees it, and changed a little."""
     zoom = _around_one(settings.zoom, random)
     move = _place(settings, np.full(2, side * zoom), np.full(2, 0.5), np.full(2, side / 2), random)
     return _relight(_warp(photo, move, side), settings, random)
@@ -44,7 +37,6 @@ def close_view(
     leaf: Mask | None,
     lesions: Mask | None,
     settings: Augment,
-    size: int,
     side: int,
     background: Callable[[], Pixels],
     random: Generator,
@@ -52,20 +44,11 @@ def close_view(
 ) -> tuple[Pixels, Mask]:
     """A part of the photo that shows a lesion, perhaps in another scene, and its mask.
 
-    Args:
-        photo: Of any size, in its true shape.
-        leaf: Where the leaf is, if it lies on paper.
-        lesions: Where the damage is. Without it, any part of the photo will do.
-        settings: The largest changes.
-        size: The side at which the model sees a whole photo. It sets the scale.
-        side: Of the view, in pixels.
-        background: Gives another scene of that side.
-        random: Makes the choices.
-        is_crop: If not, what is moved to another scene has a broad leaf's shape.
+    `leaf` says where the leaf is, if it lies on paper. Without `lesions`, any part will do.
     """
     # A model sees photos stretched to a square. Views range from that to the true shape.
     unstretch = (photo.shape[1] / photo.shape[0]) ** (random.uniform() / 2)
-    scale = size * np.array([unstretch, 1 / unstretch])
+    scale = side * np.array([unstretch, 1 / unstretch])
     least, most = 1 - settings.zoom, max(settings.close_up, 1 + settings.zoom)
     if lesions is not None:
         extent = scale * cv2.boundingRect(_core(lesions))[2:] / lesions.shape[::-1]

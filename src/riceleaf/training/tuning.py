@@ -17,7 +17,7 @@ from riceleaf.dataset.reader import Data, read_dataset
 from riceleaf.dataset.splits import split_dataset
 from riceleaf.training.engine import DivergedError
 from riceleaf.training.job import fit, make_job
-from riceleaf.training.networks import PAPER_NETWORKS
+from riceleaf.training.networks.architectures import PAPER_NETWORKS
 from riceleaf.training.options import Options
 from riceleaf.training.ranks import refuse_several
 from riceleaf.training.recipe import Recipe, load_recipe
@@ -93,23 +93,16 @@ def tune(
                 "--epochs; the features computed so far are kept."
             )
         best = recipes[study.best_trial.number]
-        names = ("learning_rate", "backbone_learning_rate", "weight_decay", "dropout", "batch_size")
-        rows = [
-            (
-                n + 1,
-                loss,
-                *(getattr(recipes[n], name) for name in names),
-                *dict(recipes[n].augment).values(),
-            )
-            for n, loss in losses.items()
-        ]
-        write_csv(
-            results.draft / "trials.csv",
-            [("trial", "val_loss", *names, *dict(base.augment)), *rows],
-        )
+        rows = [{"trial": n + 1, "val_loss": losses[n], **_searched(recipes[n])} for n in losses]
+        write_csv(results.draft / "trials.csv", [list(rows[0]), *(list(r.values()) for r in rows)])
         write_text(results.draft / "recipe.toml", _HEADER + tomli_w.dumps(best.model_dump()))
     shutil.rmtree(cache)
     return Tuning(best, len(losses), losses[0], study.best_value)
+
+
+def _searched(recipe: Recipe) -> dict[str, object]:
+    names = ("learning_rate", "backbone_learning_rate", "weight_decay", "dropout", "batch_size")
+    return {name: getattr(recipe, name) for name in names} | dict(recipe.augment)
 
 
 def _suggest(trial: optuna.Trial, base: Recipe) -> Recipe:
@@ -123,7 +116,7 @@ def _suggest(trial: optuna.Trial, base: Recipe) -> Recipe:
     if pretrained and base.fine_tune:
         rate = trial.suggest_float("backbone_learning_rate", 3e-6, 1e-3, log=True)
         changes["backbone_learning_rate"] = rate
-    if base.fine_tune or not pretrained:  # other augmentations would void the frozen features
+    if base.fine_tune or not pretrained:  # a frozen backbone would have to run again
         changes["augment"] = base.augment.model_dump() | {
             "rotation_degrees": trial.suggest_float("rotation_degrees", 0, 45),
             "zoom": trial.suggest_float("zoom", 0, 0.3),

@@ -12,7 +12,7 @@ from riceleaf.core.cache import file_digest
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import StrPath, replacing
 from riceleaf.model import Model
-from riceleaf.training.networks import OWN, build_network
+from riceleaf.training.networks.architectures import OWN, build_network
 from riceleaf.training.networks.base import Network
 from riceleaf.training.recipe import Recipe, load_recipe
 
@@ -34,26 +34,11 @@ def load_network(run: StrPath, module: nn.Module | None = None) -> Network:
     saved = SavedWeights(Path(run))
     if (saved.recipe.arch == OWN) != bool(module):
         raise UsageError("Pass `module` for a run of your own module, and for no other.")
-    network = build_network(
-        saved.recipe,
-        saved.labels,
-        False,
-        signs=saved.signs,
-        others=saved.knows_others,
-        module=module,
-    )
-    saved.load_into(network)
-    return network.eval()
+    return saved.network(module)
 
 
 def save_weights(network: Network, recipe: Recipe, folder: Path) -> None:
-    """Write the weights, with what is needed to build the network again.
-
-    Args:
-        network: The trained network.
-        recipe: Its recipe.
-        folder: The run's folder.
-    """
+    """Write the weights, with what is needed to build the network again."""
     about = {
         "format_version": _FORMAT_VERSION,
         "recipe": recipe.model_dump(),
@@ -66,7 +51,7 @@ def save_weights(network: Network, recipe: Recipe, folder: Path) -> None:
 
 
 class SavedWeights:
-    """The weights in a run's folder."""
+    """The weights in a run's folder. Only their description is read until they are needed."""
 
     def __init__(self, run: Path) -> None:
         self.run, path = run, run / WEIGHTS_FILE
@@ -78,7 +63,7 @@ class SavedWeights:
         try:
             with safetensors.safe_open(path, "pt") as file:
                 about = json.loads(file.metadata()["riceleaf"])
-                self.tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+                self.knows_others = "crop_head.weight" in file.keys()  # noqa: SIM118
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise RiceleafError(f"{path} is damaged, or not riceleaf's: {error}") from error
         if about["format_version"] > _FORMAT_VERSION:
@@ -86,12 +71,21 @@ class SavedWeights:
         self.recipe = load_recipe(**about["recipe"])
         self.labels: list[str] = about["labels"]
         self.signs: list[str] = about["signs"]
-        self.knows_others = "crop_head.weight" in self.tensors
-        self.digest = file_digest(path)
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return file_digest(self.run / WEIGHTS_FILE)
 
     @functools.cached_property
     def model(self) -> Model:
         return Model(self.run / "model.onnx")
+
+    def network(self, module: nn.Module | None = None) -> Network:
+        network = build_network(
+            self.recipe, self.labels, False, self.signs, self.knows_others, module
+        )
+        self.load_into(network)
+        return network.eval()
 
     def fit_recipe(self, recipe: Recipe, asked: object) -> Recipe:
         """The recipe with this network's shape. Refuses if another architecture was `asked` for."""
@@ -101,16 +95,16 @@ class SavedWeights:
 
     def load_into(self, network: Network) -> None:
         """Classes are matched by name. A new class, head or router keeps its fresh weights."""
-        state = network.state_dict()
-        for name in state.keys() & self.tensors.keys() - {"head.weight", "head.bias"}:
-            if state[name].shape == self.tensors[name].shape:
-                state[name] = self.tensors[name]
+        state, tensors = network.state_dict(), safetensors.torch.load_file(self.run / WEIGHTS_FILE)
+        for name in state.keys() & tensors.keys() - {"head.weight", "head.bias"}:
+            if state[name].shape == tensors[name].shape:
+                state[name] = tensors[name]
         try:
             for row, label in enumerate(network.labels):
                 for name in ("head.weight", "head.bias") if label in self.labels else ():
-                    state[name][row] = self.tensors[name][self.labels.index(label)]
+                    state[name][row] = tensors[name][self.labels.index(label)]
             body = [n for n in state if n.startswith("body.") and n != "body.router.weight"]
-            network.load_state_dict(state | {name: self.tensors[name] for name in body})
+            network.load_state_dict(state | {name: tensors[name] for name in body})
         except (RuntimeError, KeyError) as error:
             raise RiceleafError(
                 f"The weights in {self.run} do not fit the network: {error}"

@@ -1,6 +1,8 @@
 """Any pretrained timm network, cut down to the part that gives a grid of patches."""
 
+import difflib
 import math
+import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,10 +22,7 @@ _HUB_FILES = ("model.safetensors", "pytorch_model.bin")
 class Backbone(nn.Module):
     """A timm network that gives (N, rows, columns, channels).
 
-    Args:
-        arch: Its name in timm.
-        recipe: Gives the image size, the blocks to keep, and which of them are trained.
-        weights: A folder with its pretrained weights, true for the hub's, or false for none.
+    `weights` is a folder with pretrained ones, true for the hub's, or false for random ones.
     """
 
     def __init__(self, arch: str, recipe: Recipe, weights: Path | bool) -> None:
@@ -34,10 +33,9 @@ class Backbone(nn.Module):
         self.channels: int = self.model.num_features
         self.mean, self.std = self.model.pretrained_cfg["mean"], self.model.pretrained_cfg["std"]
         try:
-            for size in filter(None, (recipe.crop_size, recipe.size)):
-                self._drop_unused(size)
+            self._drop_unused(recipe.size)
         except (RuntimeError, AssertionError) as error:
-            raise UsageError(f"{arch} cannot take {size} pixels: {error}") from error
+            raise UsageError(f"{arch} cannot take {recipe.size} pixels: {error}") from error
         self.requires_grad_(recipe.fine_tune)
         if recipe.fine_tune and recipe.trained_blocks:
             layers = group_parameters(self.model, self.model.group_matcher(), return_values=True)
@@ -64,7 +62,7 @@ class Backbone(nn.Module):
 
     @torch.enable_grad()
     def _drop_unused(self, size: int) -> None:
-        """Such as VGG's dense layers, which would otherwise be counted and saved."""
+        """Remove layers such as VGG's dense ones, which would otherwise be counted and saved."""
         self.eval()(torch.zeros(1, 3, size, size)).sum().backward()
         for name, child in self.model.named_children():
             unused = [parameter.grad is None for parameter in child.parameters()]
@@ -74,7 +72,7 @@ class Backbone(nn.Module):
 
 
 def check_backbone(arch: str, weights: Path | bool) -> None:
-    """The hub's client would retry for a minute, and only after the photos were read."""
+    """Refuse missing weights now. The hub's client would first retry for a minute."""
     repository = _find(arch, weights).hf_hub_id
     if isinstance(weights, Path):
         _weights_file(arch.removeprefix("timm/"), weights)
@@ -96,20 +94,26 @@ def _find(arch: str, weights: Path | bool) -> PretrainedCfg:
     except RuntimeError:
         config = None
     if config is None or (weights is True and not config.has_weights):
-        alike = timm.list_pretrained(f"*{arch.split('.')[0]}*")[:5]
         raise UsageError(
             f"There is no architecture {arch!r}. Name lesion, lesion-lite, lesion-large, "
             "custom-cnn, light-cnn or a pretrained timm model, such as "
-            f"{', '.join(alike) or 'resnet18.a1_in1k'}."
+            f"{', '.join(_alike(arch)) or 'resnet18.a1_in1k'}."
         )
     return config
+
+
+def _alike(arch: str) -> list[str]:
+    """timm's names for an architecture as a paper spells it, such as Inception-v3."""
+    models = timm.list_models(pretrained=True, include_tags=False)
+    wanted, *keys = (re.sub(r"[\W_]", "", name.lower()) for name in (arch.split(".")[0], *models))
+    names = dict(zip(keys, models, strict=True))
+    found = sorted((key for key in names if wanted in key), key=lambda key: key.index(wanted))
+    return [names[key] for key in found[:5] or difflib.get_close_matches(wanted, names)]
 
 
 def _load(arch: str, recipe: Recipe, weights: Path | bool) -> Any:
     config = _find(arch, weights)
     options: dict[str, Any] = {"img_size": recipe.size} if config.fixed_input_size else {}
-    if config.fixed_input_size and recipe.crop_size:
-        options["dynamic_img_size"] = True
     if isinstance(weights, Path):
         options["pretrained_cfg_overlay"] = {"file": str(_weights_file(arch, weights))}
     try:

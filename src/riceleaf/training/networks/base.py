@@ -1,10 +1,23 @@
 """The stages that every architecture has: pixels, a grid of patches, features, logits."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
+
+
+class Grid(NamedTuple):
+    """What a body makes of some photos. Only a body with a router gives the last two."""
+
+    patches: Tensor  # (N, rows, columns, channels)
+    routing: Tensor | None = None  # (N, rows, columns) early logit that a patch shows damage
+    chosen: Tensor | None = None  # (N, rows, columns) 1 where the router let a patch go on
+
+    @property
+    def kept(self) -> Tensor:
+        """1 for a patch that went through every block, and 0 for one that was dropped."""
+        return torch.ones_like(self.patches[..., 0]) if self.chosen is None else self.chosen
 
 
 class Outputs(NamedTuple):
@@ -15,20 +28,17 @@ class Outputs(NamedTuple):
     name_logits: Tensor | None = None  # (N, classes), before the signs are taken into account
     sign_logits: Tensor | None = None  # (N, signs)
     lesions: Tensor | None = None  # (N, rows, columns) logit that a patch shows damage
-    routing: Tensor | None = None  # the same, as guessed early to choose the patches that go on
 
 
 class Network(nn.Module):
     """A classifier of 8-bit RGB photos.
 
-    Args:
-        body: From normalised (N, 3, H, W) images to a grid of (N, rows, columns, channels).
-        neck: From that grid to (N, features).
-        head: From the features to logits.
-        dropout: The share of the features that is dropped in training.
-        mean: Of each colour channel, on a scale of 0 to 1, as the body expects it.
-        std: Likewise.
+    The body turns normalised (N, 3, H, W) images into (N, rows, columns, channels) patches. The
+    neck turns those into (N, features), and the head turns those into logits. `mean` and `std`
+    are those of each colour channel, on a scale of 0 to 1.
     """
+
+    scores_patches = False  # whether its outputs include `lesions`
 
     def __init__(
         self,
@@ -52,20 +62,26 @@ class Network(nn.Module):
         """Whether the body never changes, so that its grids can be computed once."""
         return not any(parameter.requires_grad for parameter in self.body.parameters())
 
+    @property
+    def pretrained(self) -> Any:
+        """The timm model in the body, if there is one."""
+        return None
+
     def forward(self, pixels: Tensor) -> Tensor:
         """Uncalibrated logits, in the order of `labels`, for 8-bit (N, H, W, 3) pixels."""
         return self.outputs(self.grid(pixels)).logits
 
-    def grid(self, pixels: Tensor) -> Tensor:
+    def grid(self, pixels: Tensor) -> Grid:
+        return Grid(self.body(self.normalise(pixels)))
+
+    def normalise(self, pixels: Tensor) -> Tensor:
         # Normalising whole rows at once is several times faster than three values at a time.
         mean, std = (rgb.repeat(pixels.shape[2], 1) for rgb in (self.pixel_mean, self.pixel_std))
-        normalised = (pixels.float() - mean) / std
         # The permuted view is channels-last in memory, which convolutions run fastest on.
-        grid: Tensor = self.body(normalised.permute(0, 3, 1, 2))
-        return grid
+        return ((pixels.float() - mean) / std).permute(0, 3, 1, 2)
 
-    def outputs(self, grid: Tensor) -> Outputs:
-        features = self.neck(grid)
+    def outputs(self, grid: Grid) -> Outputs:
+        features = self.neck(grid.patches)
         scaled = self.scale(features)
         crop = self.crop_head(scaled)[:, 0] if self.crop_head else None
         return Outputs(self.head(self.dropout(scaled)), features, crop)
@@ -74,13 +90,20 @@ class Network(nn.Module):
         """The features as the heads read them."""
         return features
 
-    def condense(self, grid: Tensor) -> Tensor:
-        """As little of the grid as the neck needs, for keeping on disk."""
-        return grid
+    def standardise(self, grids: Iterable[Grid]) -> None:
+        """Before its first training, a network may measure its features on some photos."""
 
-    def heatmap(self, grid: Tensor, outputs: Outputs) -> Tensor:
+    def mark_down_rare_signs(self, counts: Tensor) -> None:
+        """A network that learns signs is told how many training photos show each."""
+
+    def condense(self, patches: Tensor) -> Tensor:
+        """As little of the patches as the neck needs, for keeping on disk."""
+        return patches
+
+    def heatmap(self, grid: Grid, outputs: Outputs) -> Tensor:
         """From 0 to 1: how much each patch, as a photo of its own, speaks for the top class."""
-        logits = self.outputs(grid.flatten(0, 2)[:, None, None]).logits.reshape(*grid.shape[:3], -1)
+        alone = Grid(grid.patches.flatten(0, 2)[:, None, None])
+        logits = self.outputs(alone).logits.reshape(*grid.patches.shape[:3], -1)
         return to_unit_peak((logits * top_lead(outputs)[:, None, None]).sum(dim=3))
 
     def count_parameters(self) -> int:
@@ -105,5 +128,5 @@ class ChannelsLast(nn.Module):
 
 
 class MeanPool(nn.Module):
-    def forward(self, grid: Tensor) -> Tensor:
-        return grid.mean(dim=(1, 2))
+    def forward(self, patches: Tensor) -> Tensor:
+        return patches.mean(dim=(1, 2))

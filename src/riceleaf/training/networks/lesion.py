@@ -6,6 +6,7 @@ patches that show something, and a leaf is healthy when none does.
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +14,7 @@ from torch import Tensor, nn
 from riceleaf.diseases.key import sign_likelihoods
 from riceleaf.diseases.names import is_healthy
 from riceleaf.diseases.signs import NO_SIGN
-from riceleaf.training.networks.base import MeanPool, Network, Outputs
+from riceleaf.training.networks.base import Grid, MeanPool, Network, Outputs
 from riceleaf.training.networks.lesion_bodies import Pyramid, TwoDepths
 
 # Evidence is summed and divided by a fixed count, so a crop scores like the photo around it.
@@ -23,21 +24,16 @@ _SIGN_WEIGHT = 0.75  # of the signs against the collectors' names, in a geometri
 
 
 class Lesion(Network):
-    """The design of both bundled models.
+    """The design of both bundled models. `signs` may be empty."""
 
-    Args:
-        body: Gives the grid. It names its `channels`, `mean` and `std`.
-        labels: The classes.
-        signs: The visible signs to learn beside them, or none.
-    """
+    body: TwoDepths | Pyramid
+    scores_patches = True
 
     def __init__(
         self, body: TwoDepths | Pyramid, labels: Sequence[str], signs: Sequence[str]
     ) -> None:
         head = nn.Linear(body.channels, len(labels))
         super().__init__(body, MeanPool(), head, 0, body.mean, body.std)
-        self._routed = isinstance(body, TwoDepths) and body.router is not None
-        self.projection: nn.Linear | None = None  # onto a teacher's features, in training alone
         self.norm = nn.LayerNorm(body.channels, elementwise_affine=False)
         self.sign_head = nn.Linear(body.channels, len(signs)) if signs else None
         for layer in filter(None, (self.head, self.sign_head)):
@@ -51,25 +47,20 @@ class Lesion(Network):
         self.sign_given_class = _constant(likelihoods)
         self.sign_prior = nn.Buffer(torch.zeros(len(signs)))
 
-    def mark_down_rare_signs(self, counts: Tensor) -> None:
-        """A sign that few training photos show fires on strangers' photos of other signs.
+    @property
+    def pretrained(self) -> Any:
+        return self.body.backbone.model
 
-        Args:
-            counts: How many training photos show each sign.
-        """
+    def mark_down_rare_signs(self, counts: Tensor) -> None:
+        """Otherwise a rare sign is often named on new collectors' photos of other signs."""
         self.sign_prior.copy_((counts / counts.mean()).clamp(0.01, 1).log())
 
-    def patches(self, grid: Tensor) -> Tensor:
-        """The features that the heads read, without a router's two channels."""
-        features: Tensor = self.norm(grid[..., :-2] if self._routed else grid)
-        return features
+    def grid(self, pixels: Tensor) -> Grid:
+        grid: Grid = self.body(self.normalise(pixels))
+        return grid
 
-    def kept(self, grid: Tensor) -> Tensor:
-        """1 for a patch that went through every block, and 0 for one that was dropped."""
-        return grid[..., -1] if self._routed else torch.ones_like(grid[..., 0])
-
-    def outputs(self, grid: Tensor) -> Outputs:
-        patches, kept = self.patches(grid).flatten(1, 2), self.kept(grid).flatten(1)[..., None]
+    def outputs(self, grid: Grid) -> Outputs:
+        patches, kept = self.norm(grid.patches).flatten(1, 2), grid.kept.flatten(1)[..., None]
         dropped = _NEVER * (1 - kept)
         logits, lesions = _pool(self.head(patches) + dropped, self.healthy)
         name_logits, sign_logits = logits, None
@@ -88,11 +79,10 @@ class Lesion(Network):
             self.crop_head(whole)[:, 0] if self.crop_head else None,
             name_logits,
             sign_logits,
-            lesions.reshape(grid.shape[:3]),
-            grid[..., -2] if self._routed else None,
+            lesions.reshape(grid.patches.shape[:3]),
         )
 
-    def heatmap(self, grid: Tensor, outputs: Outputs) -> Tensor:
+    def heatmap(self, grid: Grid, outputs: Outputs) -> Tensor:
         """Not stretched to a peak of 1, so that a healthy leaf's map stays cold."""
         assert outputs.lesions is not None
         return ((outputs.lesions - math.log(_PATCHES) / 2) / 2).sigmoid()

@@ -21,13 +21,7 @@ class _AsGrid(nn.Module):
 
 
 def wrap(module: nn.Module, classes: int, recipe: Recipe) -> Network:
-    """A copy of the module, averaged into a dense layer.
-
-    Args:
-        module: Takes (N, 3, H, W) images in 0-1, and gives (N, C, rows, columns) or (N, C).
-        classes: How many outputs the dense layer has.
-        recipe: Gives the size of the images and the dropout.
-    """
+    """A copy of the module, whose output is averaged into a dense layer."""
     body = _AsGrid(deepcopy(module).cpu()).eval()
     try:
         channels = body(torch.zeros(2, 3, recipe.size, recipe.size)).shape[3]

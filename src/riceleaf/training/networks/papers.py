@@ -8,6 +8,7 @@ from torch.compiler import is_exporting
 
 from riceleaf.training.networks.base import (
     ChannelsLast,
+    Grid,
     MeanPool,
     Network,
     Outputs,
@@ -42,18 +43,18 @@ class CustomCnn(Network):
         super().__init__(body, neck, nn.Linear(128, classes), dropout)
         self.apply(_initialise_as_keras)
 
-    def grid(self, pixels: Tensor) -> Tensor:
+    def grid(self, pixels: Tensor) -> Grid:
         """A few photos at a time: on a CPU, a batch's maps take as long to allocate as to fill."""
         if is_exporting() or not pixels.is_cpu:
             return super().grid(pixels)
         parts = torch.split(pixels, max(4, 2 * torch.get_num_threads()))
-        return torch.cat(list(map(super().grid, parts)))
+        return Grid(torch.cat([self.body(self.normalise(part)) for part in parts]))
 
-    def heatmap(self, grid: Tensor, outputs: Outputs) -> Tensor:
+    def heatmap(self, grid: Grid, outputs: Outputs) -> Tensor:
         """Gradient times input, as the dense layer reads all places at once."""
         lead = top_lead(outputs) @ self.head.weight  # (N, 128)
         gradient = (lead * (outputs.features > 0)) @ self.neck[2].get_parameter("weight")
-        return to_unit_peak((gradient.reshape(grid.shape) * grid).sum(dim=3))
+        return to_unit_peak((gradient.reshape_as(grid.patches) * grid.patches).sum(dim=3))
 
 
 class LightCnn(Network):

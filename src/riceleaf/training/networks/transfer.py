@@ -1,11 +1,13 @@
 """A pretrained backbone with a new head."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from riceleaf.training.networks.backbones import Backbone
-from riceleaf.training.networks.base import MeanPool, Network, Outputs, to_unit_peak, top_lead
-from riceleaf.training.recipe import Recipe
+from riceleaf.training.networks.base import Grid, MeanPool, Network, Outputs, to_unit_peak, top_lead
 
 
 class SalientPool(nn.Module):
@@ -38,34 +40,51 @@ class SalientPool(nn.Module):
 
 
 class Transfer(Network):
-    def __init__(self, body: Backbone, classes: int, recipe: Recipe) -> None:
-        salient = recipe.pooling == "salient"
-        neck = SalientPool(body.channels) if salient else MeanPool()
-        features = body.channels * (3 if salient else 1)
-        head = nn.Linear(features, classes)
-        super().__init__(body, neck, head, recipe.dropout, body.mean, body.std)
-        self.feature_mean = nn.Buffer(torch.zeros(features))
-        self.feature_std = nn.Buffer(torch.ones(features))
-        nn.init.zeros_(self.head.weight)
+    """Its head reads standardised features, so that one recipe fits backbones of any scale."""
+
+    body: Backbone
+
+    def __init__(self, body: Backbone, neck: nn.Module, head: nn.Linear, dropout: float) -> None:
+        super().__init__(body, neck, head, dropout, body.mean, body.std)
+        self.feature_mean = nn.Buffer(torch.zeros(head.in_features))
+        self.feature_std = nn.Buffer(torch.ones(head.in_features))
+        nn.init.zeros_(head.weight)
+
+    @property
+    def pretrained(self) -> Any:
+        return self.body.model
 
     @torch.no_grad()
-    def standardise(self, grids: Tensor) -> None:
-        """Backbones differ widely in the scale of their features. This lets one recipe fit all."""
-        std = grids.flatten(0, 2).std(dim=0)
+    def standardise(self, grids: Iterable[Grid]) -> None:
+        patches = torch.cat([grid.patches for grid in grids])
+        std = patches.flatten(0, 2).std(dim=0)
         std = std.clamp(min=0.1 * std.mean() + 1e-6)  # a dead channel must not explode
-        if isinstance(self.neck, SalientPool):
-            self.neck.std.copy_(std)
-        self.feature_mean.copy_(self.neck(grids).mean(dim=0))
+        self.feature_mean.copy_(self.neck(patches).mean(dim=0))
         self.feature_std.copy_(std.repeat(len(self.feature_std) // len(std)))
-
-    def condense(self, grid: Tensor) -> Tensor:
-        return grid.mean(dim=(1, 2), keepdim=True) if isinstance(self.neck, MeanPool) else grid
 
     def scale(self, features: Tensor) -> Tensor:
         return (features - self.feature_mean) / self.feature_std
 
-    def heatmap(self, grid: Tensor, outputs: Outputs) -> Tensor:
-        if not isinstance(self.neck, SalientPool):
-            return super().heatmap(grid, outputs)
+
+class MeanTransfer(Transfer):
+    def __init__(self, body: Backbone, classes: int, dropout: float) -> None:
+        super().__init__(body, MeanPool(), nn.Linear(body.channels, classes), dropout)
+
+    def condense(self, patches: Tensor) -> Tensor:
+        return patches.mean(dim=(1, 2), keepdim=True)
+
+
+class SalientTransfer(Transfer):
+    neck: SalientPool
+
+    def __init__(self, body: Backbone, classes: int, dropout: float) -> None:
+        head = nn.Linear(3 * body.channels, classes)
+        super().__init__(body, SalientPool(body.channels), head, dropout)
+
+    def standardise(self, grids: Iterable[Grid]) -> None:
+        super().standardise(grids)
+        self.neck.std.copy_(self.feature_std[: self.body.channels])
+
+    def heatmap(self, grid: Grid, outputs: Outputs) -> Tensor:
         lead = top_lead(outputs) @ self.head.weight / self.feature_std
-        return to_unit_peak(self.neck.credit(grid, lead, self.feature_mean))
+        return to_unit_peak(self.neck.credit(grid.patches, lead, self.feature_mean))

@@ -23,10 +23,8 @@ _TOLERANCE = 0.02  # in a probability
 class Deployed(nn.Module):
     """The network, giving the outputs of the model file, but not yet calibrated.
 
-    Args:
-        network: The trained network.
-        prototypes: Unit vectors that stand for the training photos. A network that has learned
-            from photos of other things needs none.
+    `prototypes` are unit vectors that stand for the training photos. They give the familiarity,
+    unless the network has learned from photos of other things.
     """
 
     def __init__(self, network: Network, prototypes: Floats) -> None:
@@ -43,7 +41,7 @@ class Deployed(nn.Module):
             "features": outputs.features,
             "familiarity": likeness if outputs.crop is None else outputs.crop,
         }
-        if grid.shape[1] > 1:
+        if grid.patches.shape[1] > 1:
             named["heatmap"] = self.network.heatmap(grid, outputs)
         if outputs.sign_logits is not None:
             named["signs"] = outputs.sign_logits.softmax(dim=1)
@@ -75,7 +73,7 @@ def to_onnx(deployed: Deployed, size: int) -> onnx.ModelProto:
     return proto
 
 
-def calibrate(proto: onnx.ModelProto, temperature: float) -> None:
+def add_temperature(proto: onnx.ModelProto, temperature: float) -> None:
     """Divide by the temperature before the softmax that gives `probabilities`."""
     graph = proto.graph
     at, softmax = next((n, s) for n, s in enumerate(graph.node) if "probabilities" in s.output)

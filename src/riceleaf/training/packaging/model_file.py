@@ -12,7 +12,6 @@ import onnx
 import torch
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
-from timm.models.vision_transformer import VisionTransformer
 
 from riceleaf.core.errors import RiceleafError
 from riceleaf.dataset.reader import Dataset
@@ -29,22 +28,17 @@ from riceleaf.evaluation.calibration import (
 )
 from riceleaf.evaluation.metrics import Int8Trial
 from riceleaf.model import Floats, Model
-from riceleaf.model.metadata import (
-    SEEN_KEY,
-    WIDEN_KEY,
-    Card,
-    ModelInfo,
-    Resize,
-)
+from riceleaf.model.metadata import SEEN_KEY, WIDEN_KEY, Card, ModelInfo, Resize
 from riceleaf.model.writing import save_model, tag
 from riceleaf.photos import read_pixels
 from riceleaf.training.engine import Engine
 from riceleaf.training.examples import labelled
-from riceleaf.training.export.graph import Deployed, calibrate, check_export, to_onnx
-from riceleaf.training.export.quantisation import try_int8
-from riceleaf.training.export.storage import shrink
 from riceleaf.training.job import Job
 from riceleaf.training.loaders import run_plain
+from riceleaf.training.networks.architectures import is_transformer
+from riceleaf.training.packaging.graph import Deployed, add_temperature, check_export, to_onnx
+from riceleaf.training.packaging.quantisation import try_int8
+from riceleaf.training.packaging.storage import shrink
 
 _PHOTOS_CHECKED = 8
 _PHOTOS_A_CLASS = 64  # summarised as prototypes
@@ -57,7 +51,7 @@ class Packaged:
     export_difference: float
     training_accuracy: float
     int8: Int8Trial | None
-    calibration: dict[str, Assessment]  # of each other collection, calibrated on the rest
+    calibration: dict[str, Assessment]  # of each outside collection, calibrated on the rest
 
 
 def package(
@@ -69,26 +63,14 @@ def package(
     calibration: Sequence[Sample] = (),
     int8: bool = False,
 ) -> Packaged:
-    """Write the model file. No test photo's label is used.
-
-    Args:
-        engine: Holds the trained network.
-        job: The job that it was trained in.
-        dataset: All the labelled photos.
-        split: Their parts.
-        path: The file to write.
-        calibration: Other collectors' photos, to calibrate on in place of the validation photos.
-        int8: Also try 8-bit arithmetic.
-    """
+    """Write the model file. No test photo's label is used."""
     recipe, labels = job.recipe, split.labels
     summarised = _some_of_each_class(split.train)
     val = [sample for sample in split.val if sample.label in labels]
     features, logits = _extract_features(engine, summarised)
     deployed = Deployed(engine.network, _prototypes(features))
-    seen = pack_seen([*split.train, *val], *job.ancestors)
-    entries = {SEEN_KEY: seen}
-    transformer = any(isinstance(m, VisionTransformer) for m in engine.network.modules())
-    if transformer and recipe.storage == "int8":
+    entries = {SEEN_KEY: pack_seen([*split.train, *val], *job.ancestors)}
+    if is_transformer(recipe) and recipe.storage == "int8":
         entries[WIDEN_KEY] = "true"
 
     exact = to_onnx(deployed, recipe.size)
@@ -104,7 +86,7 @@ def package(
     info, folds = _calibrated(model, job, val, calibration)
     job.card.add_to(info)
     proto = onnx.load(path)
-    calibrate(proto, info.card.temperature)
+    add_temperature(proto, info.card.temperature)
     right = [labels[k] == s.label for k, s in zip(logits.argmax(axis=1), summarised, strict=True)]
     counts, sampled = (Counter(s.label for s in part) for part in (split.train, summarised))
     accuracy = fmean(right, [counts[s.label] / sampled[s.label] for s in summarised])
@@ -121,7 +103,7 @@ def _extract_features(engine: Engine, samples: Sequence[Sample]) -> tuple[Floats
     """The features and the logits of the photos as they are."""
     network = engine.network
     photos = labelled(samples, network.labels, balance=False)
-    engine.views.prepare(network, photos, augmented=False)
+    engine.views.prepare(photos, augmented=False)
     rows = run_plain(network, engine.views, photos, lambda o: torch.cat([o.features, o.logits], 1))
     return rows[:, : -len(network.labels)].numpy(), rows[:, -len(network.labels) :].numpy()
 

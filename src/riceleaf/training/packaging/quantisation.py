@@ -19,7 +19,7 @@ from riceleaf.model import INPUT, Model
 from riceleaf.model.metadata import WIDEN_KEY
 from riceleaf.model.writing import save_model, tag
 from riceleaf.photos import Pixels, read_pixels
-from riceleaf.training.export.storage import shrink
+from riceleaf.training.packaging.storage import shrink
 
 LEAST_AGREEMENT = 0.98  # share of the photos that get the same top class
 MOST_SHIFT = 0.03  # mean share of the probability that moves to other classes
@@ -33,11 +33,7 @@ def try_int8(model: Model, exact: onnx.ModelProto, split: Split) -> tuple[Model,
     """The better file, at the model's path, and the figures behind the choice.
 
     Agreement needs no labels, so every photo can test it, however few the validation photos are.
-
-    Args:
-        model: The float file.
-        exact: Its graph with float32 weights.
-        split: The photos.
+    `exact` is the model's graph with float32 weights.
     """
     proto = quantise(exact, split.train, model.info.resize.size)
     name = f"{model.info.name.rpartition('-')[0]}-int8-{tag(proto)}"
