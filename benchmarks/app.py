@@ -20,7 +20,7 @@ from pathlib import Path
 from common import HEADINGS, RICELEAF, arguments, earlier_release, phone_photo, report, run
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from riceleaf.core.files import find_photos
+from riceleaf.core.tree import find_photos
 
 SLOWDOWN = 4
 AWAKE = 0.005  # seconds at a time

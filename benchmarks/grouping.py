@@ -19,9 +19,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from riceleaf.core.files import find_photos
 from riceleaf.core.progress import track
 from riceleaf.core.threads import map_ahead
+from riceleaf.core.tree import find_photos
 from riceleaf.dataset.duplicates.search import group_copies
 
 SIDE = 256

@@ -16,7 +16,7 @@ import numpy as np
 from common import PEERS, arguments, peers_python, phone_photo
 from PIL import Image
 
-from riceleaf.measuring.run import measure_photo
+import riceleaf
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("experiments", "tests")]
 from paper_leaves import draw_sheet
@@ -73,7 +73,7 @@ def main() -> None:
 
             def both(path: Path) -> tuple[float, float]:
                 start = time.process_time()
-                measure_photo(path)
+                riceleaf.measure(path)[0]
                 ours = time.process_time() - start
                 print(path, file=peer.stdin, flush=True)
                 return ours, float(peer.stdout.readline())

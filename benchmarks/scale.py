@@ -9,8 +9,8 @@ from pathlib import Path
 from common import RICELEAF, arguments, run
 from grouping import draw_scene
 
-from riceleaf.core.files import find_photos
 from riceleaf.core.threads import map_ahead
+from riceleaf.core.tree import find_photos
 
 Command = Callable[[Path, int], list[object]]  # lays out that many photos in a folder
 

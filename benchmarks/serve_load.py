@@ -22,7 +22,7 @@ import numpy as np
 from common import phone_photo
 
 import riceleaf
-from riceleaf.core.files import find_photos
+from riceleaf.core.tree import find_photos
 from riceleaf.model import open_model
 
 MAX_MEMORY_MB = 1000

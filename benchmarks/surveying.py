@@ -13,8 +13,8 @@ from pathlib import Path
 from common import RICELEAF
 from grouping import draw_scene
 
-from riceleaf.core.files import write_csv
 from riceleaf.core.threads import map_ahead
+from riceleaf.tables.writing import write_csv
 
 VISITS = 4
 

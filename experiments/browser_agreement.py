@@ -22,7 +22,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 import riceleaf
-from riceleaf.core.files import find_photos
+from riceleaf.core.tree import find_photos
 from riceleaf.model import open_model
 from riceleaf.photos import read_photo
 

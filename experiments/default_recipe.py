@@ -6,7 +6,8 @@ import time
 from common import arguments, markdown
 
 import riceleaf
-from riceleaf.core.files import find_photos, write_csv
+from riceleaf.core.tree import find_photos
+from riceleaf.tables.writing import write_csv
 
 PHOTOS = 400
 

@@ -21,7 +21,7 @@ import numpy as np
 from PIL import Image, ImageEnhance, ImageOps
 from scipy.stats import binomtest
 
-from riceleaf.core.files import find_photos
+from riceleaf.core.tree import find_photos
 from riceleaf.dataset.duplicates.frames import SIDE
 from riceleaf.dataset.duplicates.search import group_copies
 from riceleaf.dataset.perceptual_hash import perceptual_hash, recognised

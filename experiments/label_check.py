@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 from common import arguments, markdown
 
-from riceleaf.auditing.examining import examine
 from riceleaf.auditing.labels import find_suspects, representatives
 from riceleaf.dataset.reader import read_dataset
+from riceleaf.evaluation.assessment import predict
 from riceleaf.model import open_model
 
 DRAWS = 20
@@ -28,10 +28,9 @@ def main():
     for name in options.collections:
         photos = representatives(read_dataset(options.data / "rice" / name).samples)
         photos = random.Random(0).sample(photos, min(len(photos), options.photos))
-        paths = [photo.path for photo in photos]
         for model in options.models:
-            examined = examine(photos, open_model(model), set(paths))
-            embeddings = {path: one.embedding for path, one in zip(paths, examined, strict=True)}
+            predictions = predict(open_model(model), photos)
+            embeddings = {one.sample.path: one.reading.features for one in predictions}
             draws = np.array([plant_and_find(photos, embeddings, seed) for seed in range(DRAWS)])
             rows.append([name, len(photos), model, *map(mean_and_range, draws.T)])
     print(markdown(["Collection", "Photos", "Model", "Wrong found", "Right doubted"], rows))

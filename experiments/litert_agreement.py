@@ -11,7 +11,7 @@ from pathlib import Path
 from common import arguments, markdown
 
 import riceleaf
-from riceleaf.core.files import find_photos
+from riceleaf.core.tree import find_photos
 from riceleaf.model import open_model
 
 HEADINGS = ["Model", "ONNX, MB", "LiteRT, MB", "Same top class"]

@@ -21,9 +21,10 @@ from riceleaf.core.threads import map_ahead
 from riceleaf.dataset.reader import by_group, read_dataset
 from riceleaf.dataset.samples import Sample
 from riceleaf.dataset.seen import unseen
-from riceleaf.evaluation.readings import stored_reading
+from riceleaf.diagnosis.examine import read
 from riceleaf.labelling.pile import PilePhoto
 from riceleaf.model import Model
+from riceleaf.photos import PhotoSteps
 
 COLLECTIONS = ("sulawesi", "cortez", "iot-field", "shrestha", "rahman")
 UNKNOWN_PROBLEMS = "unknown-problems"
@@ -50,7 +51,7 @@ def read_collection(data: Path, name: str, model: Model, tuning: bool) -> list[P
     groups = [group for group in by_group(samples) if len({s.label for s in group}) == 1]
     samples = [group[0] for group in groups if is_for_tuning(group[0]) or not tuning]
     samples = [replace(s, group=int(s.digest[:15], 16)) for s in samples]  # apart when pooled
-    readings = map_ahead(lambda s: stored_reading(model, s.path, s.digest), samples)
+    readings = map_ahead(lambda s: read(PhotoSteps(s.path), model)[0], samples)
     return [
         PilePhoto(sample.digest, sample, reading, scorable=tuning or not is_for_tuning(sample))
         for sample, reading in zip(samples, track(readings, name, len(samples)), strict=True)

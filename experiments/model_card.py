@@ -16,12 +16,9 @@ from PIL import Image
 from scipy.stats import bootstrap
 from sklearn.metrics import roc_auc_score
 
-from riceleaf.core.threads import map_ahead
 from riceleaf.dataset.reader import by_group, read_dataset
 from riceleaf.dataset.samples import Sample
 from riceleaf.dataset.seen import unseen
-from riceleaf.diagnosis.examine import judge_reading
-from riceleaf.diagnosis.quality import find_flaw
 from riceleaf.diseases.names import HEALTHY, RICE, in_words
 from riceleaf.evaluation.assessment import Prediction, assess, predict
 from riceleaf.evaluation.calibration import (
@@ -31,10 +28,9 @@ from riceleaf.evaluation.calibration import (
     recalibrated,
     tempered,
 )
-from riceleaf.evaluation.readings import stored_reading
 from riceleaf.evaluation.scores import share
 from riceleaf.model import Model, open_model
-from riceleaf.photos import read_photo, read_pixels
+from riceleaf.photos import read_pixels
 from riceleaf.tables.estimate import Estimate
 
 COLLECTIONS = ("sulawesi", "cortez", "iot-field", "shrestha", "rahman")
@@ -45,16 +41,6 @@ Rule = Callable[[Prediction], object]
 
 def distinct(samples: Iterable[Sample]) -> list[Sample]:
     return [group[0] for group in by_group(samples)]
-
-
-def stored_predictions(model: Model, samples: Sequence[Sample]) -> list[Prediction]:
-    def one(sample: Sample) -> Prediction:
-        photo = read_photo(sample.path, size := model.info.resize.size)
-        reading = stored_reading(model, sample.path, sample.digest)
-        flaw = find_flaw(photo, photo.pixels(size))
-        return Prediction(sample, judge_reading(None, reading, flaw, model.info), reading)
-
-    return list(map_ahead(one, samples))
 
 
 def held_out(model: Model, shipped: Sequence[Prediction]) -> list[Prediction]:
@@ -159,7 +145,7 @@ def other_photos(model: Model, data: Path) -> dict[str, str]:
     figures = {}
     for name in ("unknown-problems", "not-rice/maize", "not-rice/leaves-on-paper"):
         samples = read_dataset(data / name, unlabelled=True, class_folders=False).samples
-        found = stored_predictions(model, distinct(samples))
+        found = predict(model, distinct(samples))
         figures[f"`{name}`: diagnosed"] = share_of(found, diagnosed)
         figures[f"`{name}`: `not_rice`"] = share_of(found, not_rice)
     return figures
@@ -192,7 +178,7 @@ def main() -> None:
     model = open_model(args.model)
     doubtful = model.info.card.recipe["doubtful"]
     dataset = read_dataset([args.data / "rice" / name for name in COLLECTIONS], RICE)
-    shipped = stored_predictions(model, distinct(unseen(dataset.samples, model)))
+    shipped = predict(model, distinct(unseen(dataset.samples, model)))
     judged = held_out(model, shipped)
     trusted = [one for one in judged if not is_doubtful(one.sample, doubtful)]
     by_collection = {

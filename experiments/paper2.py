@@ -11,7 +11,7 @@ import numpy as np
 from common import arguments, markdown
 from PIL import Image
 
-from riceleaf.core.files import replacing, write_csv, write_text
+from riceleaf.core.files import replacing, write_text
 from riceleaf.core.results import Results
 from riceleaf.dataset.reader import Dataset, read_dataset
 from riceleaf.dataset.splits import split_dataset
@@ -20,6 +20,7 @@ from riceleaf.evaluation.reports.comparison import RESULTS
 from riceleaf.model import open_model
 from riceleaf.photos import read_photo
 from riceleaf.reports.charts import interval_chart, svg
+from riceleaf.tables.writing import write_csv
 from riceleaf.training.comparison import compare_on
 from riceleaf.training.job import Job
 from riceleaf.training.recipe import Augment, load_recipe

@@ -14,8 +14,9 @@ import numpy as np
 from common import arguments, markdown
 from scipy.stats import binomtest
 
-from riceleaf.core.cache import cached_json, file_digest
+from riceleaf.core.cache import cached_json
 from riceleaf.core.progress import track
+from riceleaf.core.tree import file_digest
 from riceleaf.dataset.reader import by_group, read_dataset
 from riceleaf.diagnosis.questions import ask, check_answers
 from riceleaf.diagnosis.run import diagnose

@@ -23,7 +23,7 @@ from severity_photos import (
     with_interval,
 )
 
-from riceleaf.measuring.run import measure_photo
+import riceleaf
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from paper_leaves import PAPERS, draw_sheet
@@ -81,7 +81,7 @@ def drawn(part: str) -> str:
     for seed, paper in enumerate(papers, first):
         sheet = draw_sheet(seed, paper=paper)
         sheet.image.save(jpeg := io.BytesIO(), "JPEG", quality=90)
-        if (severity := measure_photo(jpeg.getvalue()).severity) is not None:
+        if (severity := riceleaf.measure(jpeg.getvalue())[0].severity) is not None:
             errors.append(abs(severity - sheet.severity))
     row = [f"{len(errors)} of {len(papers)}", with_interval(np.mean, errors)]
     row += [sum(error > 5 for error in errors), f"{max(errors):.1f}"]
@@ -93,7 +93,9 @@ def drawn(part: str) -> str:
 def healthy(data: Path, part: str) -> str:
     rows = []
     for folder in ("cortez/healthy", "huy-do/Healthy"):
-        found = [measure_photo(path).severity for path in photos(data / "rice" / folder, part)]
+        found = [
+            riceleaf.measure(path)[0].severity for path in photos(data / "rice" / folder, part)
+        ]
         clean = [severity is not None and severity < 1 for severity in found]
         over = sum(severity is not None and severity > 5 for severity in found)
         rows.append([f"`{folder.split('/')[0]}`", share(clean), over, found.count(None)])
@@ -104,11 +106,11 @@ def steadiness(data: Path, part: str) -> str:
     rows = []
     for name in PAPER_COLLECTIONS:
         images = [Image.fromarray(read(path)) for path in photos(data / "rice" / name, part, 60)]
-        before = [measure_photo(image).severity for image in images]
+        before = [riceleaf.measure(image)[0].severity for image in images]
         kept = [(image, s) for image, s in zip(images, before, strict=True) if s is not None]
         cells = []
         for change in CHANGES.values():
-            pairs = [(old, measure_photo(change(image)).severity) for image, old in kept]
+            pairs = [(old, riceleaf.measure(change(image))[0].severity) for image, old in kept]
             both = [(old, new) for old, new in pairs if new is not None]
             cells.append(share([abs(new - old) <= max(old / 10, 0.5) for old, new in both]))
         rows.append([f"`{name}`", f"{len(kept)} of {len(images)}", *cells])
@@ -118,7 +120,9 @@ def steadiness(data: Path, part: str) -> str:
 def refused(data: Path, part: str) -> str:
     rows = []
     for name in ("paddy-doctor", "shrestha", "iot-field", "hasan", "sethy", "rahman"):
-        found = [measure_photo(path).severity for path in photos(data / "rice" / name, part, 720)]
+        found = [
+            riceleaf.measure(path)[0].severity for path in photos(data / "rice" / name, part, 720)
+        ]
         rows.append([f"`{name}`", share([severity is None for severity in found])])
     return markdown(["Field photos", "Refused"], rows)
 

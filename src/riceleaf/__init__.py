@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from riceleaf.evaluation.run import evaluate as evaluate
     from riceleaf.exporting.run import export as export
     from riceleaf.labelling.run import label as label
-    from riceleaf.measuring.run import Measurement as Measurement
+    from riceleaf.measuring.records import Measurement as Measurement
     from riceleaf.measuring.run import measure as measure
     from riceleaf.measuring.run import measure_each as measure_each
     from riceleaf.model import Model as Model
@@ -35,7 +35,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 # Each name's home, and the extra that it needs. Nothing heavy is imported until it is used.
 _PUBLIC = {
     "Diagnosis": ("diagnosis.verdicts", None),
-    "Measurement": ("measuring.run", "data"),
+    "Measurement": ("measuring.records", "data"),
     "Model": ("model", None),
     "adapt": ("adapting.run", "data"),
     "ask": ("diagnosis.questions", None),

@@ -11,11 +11,10 @@ from leaves import draw_collection, draw_leaf
 from PIL import Image
 
 from riceleaf.core import cache
-from riceleaf.dataset import duplicates, reader
-from riceleaf.dataset.duplicates import store
-from riceleaf.dataset.duplicates.frames import SIDE, frames_of
+from riceleaf.dataset.duplicates import search, store
+from riceleaf.dataset.duplicates.frames import frames_of
 from riceleaf.dataset.reader import read_dataset
-from riceleaf.photos import read_photo
+from riceleaf.photos import PhotoSteps, steps
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
@@ -25,10 +24,16 @@ def entries():
 
 
 def test_a_value_is_computed_once_for_each_key():
-    assert cache.cached_array(("a", 1), lambda: np.arange(3)).tolist() == [0, 1, 2]
-    assert cache.cached_array(("a", 1), pytest.fail).tolist() == [0, 1, 2]
+    assert cache.cached_arrays(("a", 1), lambda: {"x": np.arange(3)})["x"].tolist() == [0, 1, 2]
+    assert cache.cached_arrays(("a", 1), pytest.fail)["x"].tolist() == [0, 1, 2]
     assert cache.cached_json(("a1",), lambda: (4, "ধান")) == [4, "ধান"]
     assert cache.cached_json(("a1",), pytest.fail) == [4, "ধান"]
+
+
+def test_other_code_finds_no_entry(monkeypatch):
+    cache.store(("k",), b"old")
+    monkeypatch.setattr(cache, "code_version", lambda: "another release")
+    assert cache.load(("k",)) is None
 
 
 @pytest.mark.parametrize(
@@ -52,7 +57,7 @@ def test_only_the_user_can_read_it():
 
 def test_the_least_used_entries_go_and_other_files_stay(empty_cache, monkeypatch):
     monkeypatch.setattr(cache, "MAX_BYTES", 100_000)
-    monkeypatch.setattr(cache, "_bytes_until_pruning", 0)
+    monkeypatch.setattr(cache, "_FOLDERS", 1)
     (empty_cache / "thesis.txt").write_bytes(bytes(200_000))
     cache.store(("in use",), bytes(5000))
     for number in range(60):
@@ -69,7 +74,9 @@ def test_writers_and_deleters_at_once_never_show_half_an_entry():
     def use(number):
         if number % 20 == 19:
             shutil.rmtree(cache.cache_folder(), ignore_errors=True)
-        return cache.cached_array((number % 3,), lambda: np.full(50_000, number % 3)).sum()
+        return cache.cached_arrays((number % 3,), lambda: {"x": np.full(50_000, number % 3)})[
+            "x"
+        ].sum()
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(use, range(120))) == [0, 50_000, 100_000] * 40
@@ -92,10 +99,9 @@ def calls(monkeypatch):
         monkeypatch.setattr(module, name, lambda *args: made.append(name) or real(*args))
 
     for module, name in (
-        (reader, "read_photo"),
-        (store, "read_photo"),
+        (steps, "read_sizes"),
         (store, "keypoints_of"),
-        (duplicates, "align"),
+        (search, "align"),
     ):
         watch(module, name)
     return made
@@ -107,7 +113,7 @@ def groups(dataset):
 
 def test_photos_are_decoded_once_whatever_they_are_called(photos, calls):
     first = read_dataset(photos)
-    assert calls.count("read_photo") == 10
+    assert calls.count("read_sizes") == 10
     calls.clear()
     (photos / "blast/000.jpg").rename(photos / "blast/renamed.jpg")
     assert groups(read_dataset(photos.rename(photos.with_name("moved")))) == groups(first)
@@ -138,6 +144,6 @@ def test_a_cache_that_cannot_be_written_changes_nothing(photos, tmp_path, monkey
 def test_it_holds_no_names_and_no_frames(photos):
     read_dataset(photos)
     held = b"".join(entry.read_bytes() for entry in entries())
-    [frame] = frames_of(read_photo(photos / "blast/000.jpg", SIDE).image)
+    [frame] = frames_of(PhotoSteps(photos / "blast/000.jpg").decoded().image)
     assert frame.grey[50].tobytes() not in held
     assert b"turned" not in held and b"blast" not in held

@@ -31,7 +31,7 @@ def test_a_new_run_replaces_all_of_the_old_and_nothing_else(tmp_path):
         run(tmp_path, "new", overwrite=False)
     run(tmp_path, "new", files=FILES[1:])
     left = {p.relative_to(tmp_path).as_posix() for p in tmp_path.rglob("*") if p.is_file()}
-    assert left == {*FILES[1:], "notes.txt", ".riceleaf"}
+    assert left == {*FILES[1:], "notes.txt", ".riceleaf", ".riceleaf-digests"}
     assert contents(tmp_path) == ["new"] * 3
 
 
@@ -42,7 +42,7 @@ def test_a_result_that_cannot_be_moved_leaves_the_old_run_whole(failing, tmp_pat
 
     def held_by_excel(source, target):
         calls.append(source)
-        if len(calls) == failing + 2:  # the first call writes the list of moves
+        if len(calls) == failing + 3:  # the first two write the digests and the list of moves
             raise PermissionError(errno.EACCES, "In use", str(source))
         return replace(source, target)
 
@@ -50,7 +50,7 @@ def test_a_result_that_cannot_be_moved_leaves_the_old_run_whole(failing, tmp_pat
     with pytest.raises(RiceleafError, match="cannot be replaced"):
         run(tmp_path, "new")
     assert contents(tmp_path) == ["old"] * 4
-    assert [path.name for path in tmp_path.glob(".*")] == [".riceleaf"]
+    assert {path.name for path in tmp_path.glob(".*")} == {".riceleaf", ".riceleaf-digests"}
 
 
 def test_a_kill_at_any_moment_mixes_no_runs_and_loses_neither(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import pytest
 from leaves import CLASSES, draw_leaf
 from PIL import Image, ImageDraw, ImageEnhance, ImageOps
 
-from riceleaf.core.files import find_photos
+from riceleaf.core.tree import find_photos
 from riceleaf.dataset.duplicates import candidates
 from riceleaf.dataset.duplicates.search import group_copies
 

@@ -97,7 +97,7 @@ def test_a_table_as_excel_saves_it(kind, folder, clean):
         ("path,label\nblast/000.jpg,blast, severe\n", "more cells than the header"),
         ("path,label,Label\nblast/000.jpg,blast,healthy\n", "two columns"),
         ('path,label\nblast/000.jpg,"blast\nblast/001.jpg,blast\n', "quote"),
-        ("path,label\n", "no labelled photos"),
+        ("path,label\n", "no photos"),
     ],
 )
 def test_an_unclear_table_names_the_cause(text, cause, folder):

@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 
 import riceleaf
 from riceleaf.cli.app import app
-from riceleaf.cli.output import OutputFile
 from riceleaf.core.errors import RiceleafError, UsageError
+from riceleaf.core.guard import OutputFile
 from riceleaf.diagnosis.heatmaps import draw_heatmap
 from riceleaf.diagnosis.verdicts import judge, judge_together
 from riceleaf.photos import Photo, read_pixels

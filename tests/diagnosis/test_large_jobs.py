@@ -13,8 +13,7 @@ from conftest import run_cli, start_cli, with_metadata
 from leaves import draw_leaf, encode
 
 import riceleaf
-from riceleaf.core.errors import RiceleafError
-from riceleaf.diagnosis.journal import journal_for
+from riceleaf.core.guard import OutputFile
 
 
 @pytest.fixture
@@ -60,34 +59,28 @@ def test_answers_come_out_before_the_last_photo_is_read(format, model_path, tmp_
     assert job.returncode == 1
 
 
-def interrupt_after(count, photos, model, output, job="job"):
-    with pytest.raises(KeyboardInterrupt), journal_for(output, job) as journal:
-        for number, _ in enumerate(riceleaf.diagnose_each(photos, model, journal=journal), 1):
-            if number == count:
-                raise KeyboardInterrupt
+class Counting(riceleaf.Model):
+    runs = 0
+
+    def read(self, pixels):
+        self.runs += 1
+        return super().read(pixels)
 
 
-def test_a_resumed_job_repeats_no_photo_but_those_that_changed(plots, model_path):
-    photos, output = sorted(plots.glob("north/?.bmp")), plots / "out.csv"
-    interrupt_after(2, photos, model_path, output)
-    unseen, changed, _ = photos
-    before = unseen.stat()
-    for photo in (unseen, changed):
-        draw_leaf("brown_spot", 100).save(photo)
-    os.utime(unseen, ns=(before.st_atime_ns, before.st_mtime_ns))
-    with journal_for(output, "job") as journal:
-        labels = [
-            found.label for found in riceleaf.diagnose_each(photos, model_path, journal=journal)
-        ]
-    assert (labels, journal.recalled) == (["blast", "brown_spot", "healthy"], 1)
-    assert not list(plots.glob(".*"))
+def test_a_resumed_job_repeats_no_photo_but_those_that_changed(plots, model_path, empty_cache):
+    photos, model = sorted(plots.glob("north/?.bmp")), Counting(model_path)
+    riceleaf.diagnose(photos[:2], model)
+    before = photos[1].stat()
+    draw_leaf("brown_spot", 100).save(photos[1])
+    os.utime(photos[1], ns=(before.st_atime_ns, before.st_mtime_ns))
+    labels = [found.label for found in riceleaf.diagnose(photos, model)]
+    assert (labels, model.runs) == (["blast", "brown_spot", "healthy"], 2 + 2)
 
 
-def test_another_models_answers_are_not_taken_up(plots, model_path):
+def test_another_models_answers_are_not_taken_up(plots, model_path, empty_cache):
     other = with_metadata(model_path, plots / "other.onnx", name="other")
-    job = f"{riceleaf.Model(model_path).info.model_dump_json()} None False"
+    riceleaf.diagnose(sorted(plots.glob("north/?.bmp"))[:2], model_path)
     for model, resumed in ((model_path, True), (other, False)):
-        interrupt_after(2, plots / "north", model_path, plots / "out.jsonl", job)
         done = run_cli(
             "diagnose", plots / "north", "--model", model, "--output", plots / "out.jsonl"
         )
@@ -96,15 +89,11 @@ def test_another_models_answers_are_not_taken_up(plots, model_path):
 
 
 def test_two_jobs_cannot_write_one_file(plots, model_path):
-    with journal_for(plots / "out.csv", "job"):
+    with OutputFile("--output", plots / "out.csv", False).replacing() as draft:
+        draft.write_text("first")
         done = run_cli("diagnose", plots, "--model", model_path, "--output", plots / "out.csv")
-    assert (done.returncode, "another riceleaf" in done.stderr) == (1, True)
-
-
-def test_a_damaged_journal_is_named(tmp_path):
-    (tmp_path / ".out.csv.unfinished").write_text("not a database " * 100)
-    with pytest.raises(RiceleafError, match="Delete it"), journal_for(tmp_path / "out.csv", ""):
-        pass
+    assert (done.returncode, "Another job" in done.stderr) == (2, True)
+    assert (plots / "out.csv").read_text() == "first"
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -136,13 +125,9 @@ def test_rows_show_above_the_bar_and_cannot_steer_the_terminal(plots, model_path
 
 def test_heat_maps_are_never_taken_for_photos_and_lost_ones_are_made_again(plots, model_path):
     maps = plots / "north" / "maps"
-    with pytest.raises(KeyboardInterrupt), journal_for(plots / "out.csv", "job") as journal:
-        first = list(riceleaf.diagnose_each(plots, model_path, heatmaps=maps, journal=journal))
-        raise KeyboardInterrupt
+    first = riceleaf.diagnose(plots, model_path, heatmaps=maps)
     (lost := next(maps.rglob("*.jpg"))).unlink()
-    with journal_for(plots / "out.csv", "job") as journal:
-        again = list(riceleaf.diagnose_each(plots, model_path, heatmaps=maps, journal=journal))
-    assert (again, lost.exists(), journal.recalled) == (first, True, 4)
+    assert riceleaf.diagnose(plots, model_path, heatmaps=maps) == first and lost.exists()
 
 
 def test_an_endless_source_is_answered_as_it_comes(model_path):

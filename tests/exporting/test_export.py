@@ -19,7 +19,7 @@ from onnx import helper, numpy_helper
 
 import riceleaf
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.core.files import find_photos
+from riceleaf.core.tree import find_photos
 from riceleaf.model import LITE, OUTPUTS, Model, open_model
 from riceleaf.photos import read_pixels
 

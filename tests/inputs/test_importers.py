@@ -12,7 +12,7 @@ import pytest
 from riceleaf.core.errors import RiceleafError
 from riceleaf.core.paths import relative_path
 from riceleaf.diseases.names import match_names
-from riceleaf.inputs.sources import list_photos
+from riceleaf.inputs.sources import add_photos, list_photos, listing_of
 
 
 @pytest.fixture
@@ -167,7 +167,9 @@ def test_the_pages_export_gives_truth_guess_plot_and_check(make):
     table = save_csv(make(*photos) / "riceleaf-history", rows)
     for source, class_folders in ((table, True), (table.parent, True), (table.parent, False)):
         listed = list_photos(source, class_folders=class_folders).photos
-        assert [(p.label, p.label_source, p.guess, p.plot, p.tie) for p in listed] == [
+        assert [
+            (p.label, p.label_source, p.answer.label, p.column("plot"), p.tie) for p in listed
+        ] == [
             ("blast", "confirmed", "brown_spot", "North", "k1"),
             ("", "", "brown_spot", "North", "k1"),
         ]
@@ -177,17 +179,15 @@ def test_the_pages_table_lists_every_row_without_its_photos(make):
     header, confirmed, unconfirmed = TABLES["the page of 0.2.0"][0]
     table = save_csv(make("image.jpg") / "history", [header, confirmed, unconfirmed, unconfirmed])
     photos = list_photos(table).photos
-    assert [(p.path.name, p.label, p.path.exists()) for p in photos] == [
-        ("1.jpg", "blast", False),
-        *[("image.jpg", "", False)] * 2,
-    ]
+    assert [(p.label, p.path.exists()) for p in photos] == [("blast", False), *[("", False)] * 2]
 
 
 def test_bad_rows_can_be_collected_instead_of_stopping_the_job(make):
     text = 'path,split\na.jpg,main plot\nb.jpg,1,2\n"b\n.jpg",1\nc.jpg,1'
-    bad_rows = []
     table = make("x/a.jpg", "x/b.jpg", "x/c.jpg", "y/c.jpg", {"t.csv": text}) / "t.csv"
-    photos = list_photos(table, bad_rows=bad_rows).photos
+    with listing_of(table, "places", None) as listing:
+        add_photos(listing, class_folders=False)
+    photos, bad_rows = listing.photos, listing.faults
     assert [(p.path.name, p.path.exists()) for p in photos] == [("a.jpg", True), ("c.jpg", False)]
     for cause, said in zip(("3 has more", "5: a path", "6: c.jpg could be"), bad_rows, strict=True):
         assert f"line {cause}" in said
@@ -205,7 +205,7 @@ def test_a_breeders_check_column_ties_nothing(make):
         ("path,label,confidence,p_blast\na.jpg,blast,0.9,0.9", "model's guesses"),
         ("path,verdict,label,truth,actual\na.jpg,unsure,,blast,hispa", "'truth' and 'actual'"),
         ("path,label,class\na.jpg,blast,blast\nb.jpg,blast,hispa", "'label' and 'class'"),
-        ("path,what\na.jpg,blast", "`label`. It has path, what"),
+        ("path,what\na.jpg,blast", "--column label=HEADER. It has path, what"),
     ],
 )
 def test_an_ambiguous_table_names_its_columns(text, cause, make):
@@ -240,7 +240,7 @@ def test_a_workbook_gives_dates_as_text_and_fills_merged_cells(make):
         book.active.append(row)
     book.active.merge_cells("C2:C3")
     book.save(table := make(*TWO) / "t.xlsx")
-    found = [(p.label, p.plot, p.column("Time")) for p in list_photos(table).photos]
+    found = [(p.label, p.column("plot"), p.column("Time")) for p in list_photos(table).photos]
     assert found == [("blast", "7", "2024-02-01 05:40:00"), ("", "7", "")]
 
 

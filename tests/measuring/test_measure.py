@@ -19,10 +19,13 @@ from riceleaf.cli.app import app
 from riceleaf.core.errors import UsageError
 from riceleaf.measuring import refusals
 from riceleaf.measuring.ratings import BUNDLED, load_rating
-from riceleaf.measuring.run import measure_photo
 from riceleaf.photos import read_photo
 
 GREEN, BROWN = (70, 130, 40), (110, 60, 30)
+
+
+def measure_photo(photo, **options):
+    return riceleaf.measure(photo, **options)[0]
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,6 @@ from typer.testing import CliRunner
 import riceleaf
 from riceleaf.cli.app import app
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.measuring.run import measure_photo
 from riceleaf.model import Model
 from riceleaf.surveying import copies
 
@@ -188,7 +187,7 @@ def test_the_table_outranks_exif_and_a_confirmed_class_the_model(season, model, 
     visit = found.plots["A"].visits[date(2025, 9, 1)]
     assert visit.causes == {"brown_spot": 1, "false smut": 1}
     assert (visit.photos, visit.healthy, visit.cause_unsure, visit.confirmed) == (4, 1, 1, 3)
-    assert found.plots["A"].columns["Variety"] == "IR64" and "'5'" in found.notes[0]
+    assert found.plots["A"].columns["Variety"] == "IR64" and "'5'" in found.notes[-2]
     rows = table(tmp_path / "out" / "photos.csv")
     assert picked(rows[:1], "latitude", "Severity (yours)", "severity") == [("-7.25", "3", "")]
 
@@ -270,7 +269,7 @@ def test_severity_is_the_mean_over_the_photos_that_were_measured(model, tmp_path
             pen.circle((x, 60 * seed + 25), 7, fill=(115, 45, 15))
         save(tmp_path / "A" / f"{seed}.jpg", sheet, f"2025:08:{day} 10:00:00")
     save(tmp_path / "A" / "dark.jpg", Image.new("RGB", (256, 192)), "2025:08:03 10:00:00")
-    one, two, three = (measure_photo(tmp_path / "A" / f"{n}.jpg").severity for n in (1, 2, 3))
+    one, two, three = (m.severity for m in riceleaf.measure(sorted(tmp_path.glob("A/?.jpg"))))
     plot = riceleaf.survey(tmp_path / "A", tmp_path / "out", model).plots["A"]
     first = plot.visits[date(2025, 8, 3)]
     assert (first.photos, first.measured) == (3, 2)

@@ -19,12 +19,15 @@ from riceleaf.adapting.validation import (
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import StrPath
 from riceleaf.core.results import Results
-from riceleaf.dataset.reader import Data, Dataset, read_dataset
+from riceleaf.dataset.reader import Dataset, read_dataset
 from riceleaf.dataset.seen import pack_seen, unseen
 from riceleaf.dataset.splits import Split, check_classes
+from riceleaf.diagnosis.examine import read
 from riceleaf.evaluation.assessment import assess, measure_cost, predict
 from riceleaf.evaluation.metrics import Adaptation, Metrics
 from riceleaf.evaluation.reports.scores import RESULTS, write_results
+from riceleaf.inputs.columns import Columns
+from riceleaf.inputs.sources import Data
 from riceleaf.model import Model, open_model
 from riceleaf.model.metadata import SEEN_KEY
 from riceleaf.model.writing import save_model, save_with_info, tag
@@ -41,6 +44,7 @@ def adapt(
     model: Model | StrPath | None = None,
     *,
     drop_others: bool = False,
+    columns: Columns | None = None,
     overwrite: bool = False,
 ) -> Metrics:
     """Write the adapted model, its scores before and after, and a report.
@@ -53,12 +57,19 @@ def adapt(
         out: The folder for the results.
         model: The model to adapt. Default: the bundled one.
         drop_others: Forget the classes that have no photos.
+        columns: The header for each role that riceleaf should not choose: `{"label": "Maladie"}`.
         overwrite: Replace the results that `out` holds.
     """
     base = open_model(model)
     refuse_replacing(base, Path(out))
     with Results(out, RESULTS, overwrite) as results:
-        dataset = read_dataset(data, base.info.crop, base.info.labels)
+        dataset = read_dataset(
+            data,
+            base.info.crop,
+            base.info.labels,
+            columns=columns,
+            also=lambda _, photo: read(photo, base),
+        )
         return write_adapted(dataset, base, results, drop_others)
 
 

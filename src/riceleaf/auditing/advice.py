@@ -9,43 +9,30 @@ from riceleaf.diseases.names import in_words
 
 if TYPE_CHECKING:
     from riceleaf.auditing.findings import Audit
+from riceleaf.core.progress import counted
 
 ENOUGH = 30  # distinct photos in a class
 
 
 def advise(found: Audit) -> list[str]:
-    """An opening sentence, then one for each thing to do.
-
-    Args:
-        found: The audit's findings.
-    """
+    """An opening sentence, then one for each thing to do."""
     files = len(found.dataset.samples)
-    opening = f"{count(found.distinct, 'distinct photo')} in {count(files, 'readable file')}."
+    opening = f"{counted(found.distinct, 'distinct photo')} in {counted(files, 'readable file')}."
     sentences = [*_on_scores(found), *_on_classes(found), *_on_files(found)]
     return [opening, *(sentences or ["The audit found nothing to fix."])]
-
-
-def count(number: int, noun: str) -> str:
-    """A number with its noun, such as `3 files`.
-
-    Args:
-        number: How many there are.
-        noun: What is counted, in the singular.
-    """
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _on_scores(found: Audit) -> Iterator[str]:
     if found.leaked:
         yield (
             f"Do not report scores on the given split: it leaks, with copies of "
-            f"{count(len(found.leaked), 'test or validation file')} on its other side. "
+            f"{counted(len(found.leaked), 'test or validation file')} on its other side. "
             "riceleaf train leaves those out."
         )
     if found.copies:
         repeats = len(found.dataset.samples) - found.distinct
         yield (
-            f"Split by group, never by file, because of {count(repeats, 'repeat')} "
+            f"Split by group, never by file, because of {counted(repeats, 'repeat')} "
             "(copies or bursts). riceleaf does so itself; for other tools, use groups.csv."
         )
     if serious := [shortcut for shortcut in found.shortcuts if shortcut.serious]:
@@ -60,31 +47,31 @@ def _on_scores(found: Audit) -> Iterator[str]:
     if found.across_collections:
         yield (
             "Do not take the collections for independent tests of each other: they share "
-            f"{count(len(found.across_collections), 'photo')}."
+            f"{counted(len(found.across_collections), 'photo')}."
         )
 
 
 def _on_classes(found: Audit) -> Iterator[str]:
     classes = found.classes
     if found.unlabelled:
-        photos = count(len(found.unlabelled), "distinct photo")
+        photos = counted(len(found.unlabelled), "distinct photo")
         yield f"Label some of the {photos} with no label: riceleaf label picks the most useful."
     if len(classes) == 1:
         yield "Add a second class: a model needs at least two."
     if few := [f"{in_words(name)} ({len(g)})" for name, g in classes.items() if len(g) < ENOUGH]:
         yield f"Add photos to {', '.join(few)}: a class needs about {ENOUGH} distinct ones."
     if found.conflicts:
-        yield f"Pick one label for {count(len(found.conflicts), 'photo')} filed under two classes."
+        yield f"Pick one label for {counted(len(found.conflicts), 'photo')} filed under two classes."
     doubts = []
     if found.mixed_scenes:
-        doubts.append(f"{count(len(found.mixed_scenes), 'scene')} filed under two classes")
+        doubts.append(f"{counted(len(found.mixed_scenes), 'scene')} filed under two classes")
     if suspects := {suspect.sample.group for suspect in found.suspects}:
-        doubts.append(f"{count(len(suspects), 'photo')} with the look of another class")
+        doubts.append(f"{counted(len(suspects), 'photo')} with the look of another class")
     if doubts:
         yield f"Check the labels of {' and '.join(doubts)}."
 
 
 def _on_files(found: Audit) -> Iterator[str]:
     flawed = {"unreadable": found.dataset.unreadable, **found.flawed}
-    if counts := [count(len(files), f"{flaw} file") for flaw, files in flawed.items() if files]:
+    if counts := [counted(len(files), f"{flaw} file") for flaw, files in flawed.items() if files]:
         yield f"Look at, and replace or remove: {', '.join(counts)}."

@@ -1,47 +1,25 @@
-"""What an audit needs from each photo's pixels, kept by the photo's digest."""
+"""What an audit needs from each photo's pixels."""
 
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from riceleaf.auditing.flaws import SIDE, flaw_of
+from riceleaf.auditing.flaws import flaw_of
 from riceleaf.auditing.shortcuts import border_colours
-from riceleaf.core.cache import cached_json
-from riceleaf.core.progress import track
-from riceleaf.core.threads import map_ahead
-from riceleaf.dataset.duplicates.store import code_version
 from riceleaf.dataset.samples import Sample
-from riceleaf.evaluation.readings import stored_reading
+from riceleaf.diagnosis.examine import read
 from riceleaf.model import Floats, Model
-from riceleaf.photos import read_photo
+from riceleaf.photos import PhotoSteps
 
 
 @dataclass(frozen=True)
 class Examined:
     flaw: str | None
     border_colours: list[float]
-    embedding: Floats | None
+    embedding: Floats | None  # only a labelled photo needs one
 
 
-def examine(samples: Sequence[Sample], model: Model, embedded: Collection[Path]) -> list[Examined]:
-    """Examine each photo.
+def examine(sample: Sample, photo: PhotoSteps, model: Model) -> Examined:
+    def compute() -> tuple[str | None, list[float]]:
+        return flaw_of(photo.decoded()), border_colours(photo.decoded().image).tolist()
 
-    Args:
-        samples: The photos.
-        model: Gives the embeddings.
-        embedded: The paths of the photos whose embeddings are needed.
-    """
-
-    def one(sample: Sample) -> Examined:
-        key = ("flaw and border", code_version(), sample.digest)
-        flaw, colours = cached_json(key, lambda: _flaw_and_border(sample.path))
-        if sample.path not in embedded:
-            return Examined(flaw, colours, None)
-        return Examined(flaw, colours, stored_reading(model, sample.path, sample.digest).features)
-
-    return list(track(map_ahead(one, samples), "Examining photos", len(samples)))
-
-
-def _flaw_and_border(path: Path) -> tuple[str | None, list[float]]:
-    photo = read_photo(path, SIDE)
-    return flaw_of(photo), border_colours(photo.image).tolist()
+    flaw, colours = photo.json(("flaw and border",), compute)
+    return Examined(flaw, colours, read(photo, model)[0].features if sample.label else None)

@@ -12,11 +12,7 @@ _BLURRED = 0.77  # reached by a Gaussian blur of about 1.4 pixels at that size
 
 
 def flaw_of(photo: Photo) -> str | None:
-    """What `diagnose` would refuse, and what is too small or soft to show a lesion.
-
-    Args:
-        photo: The decoded photo.
-    """
+    """What `diagnose` would refuse, and what is too small or soft to show a lesion."""
     if photo.width * photo.height < (SIDE / 2) ** 2:
         return "tiny"
     flaw = find_flaw(photo, photo.pixels(SIDE))
@@ -27,9 +23,6 @@ def softness(image: Image.Image) -> float:
     """The share of the steepest edges' slope that survives a blur: near 1 if they were soft.
 
     The steepest alone count, so a sharp leaf before a soft field or blank paper is sharp.
-
-    Args:
-        image: An upright RGB photo.
     """
     grey = image.convert("F")
     grey.thumbnail((SIDE, SIDE))

@@ -27,11 +27,7 @@ class Suspect:
 
 
 def find_conflicts(dataset: Dataset) -> tuple[list[list[Sample]], list[list[Sample]]]:
-    """Single photos under two labels; then the other mixed groups, which may show two leaves.
-
-    Args:
-        dataset: The data set.
-    """
+    """Single photos under two labels; then the other mixed groups, which may show two leaves."""
     mixed = [sample for group in dataset.conflicts() for sample in group]
     strict = group_copies([s.path for s in mixed], bursts=False, digests=[s.digest for s in mixed])
     photos = defaultdict(list)
@@ -43,11 +39,7 @@ def find_conflicts(dataset: Dataset) -> tuple[list[list[Sample]], list[list[Samp
 
 
 def representatives(samples: Sequence[Sample]) -> list[Sample]:
-    """The largest copy under each label of each group: many copies prove no more than one.
-
-    Args:
-        samples: Photos of a data set.
-    """
+    """The largest copy under each label of each group: many copies prove no more than one."""
     copies = defaultdict(list)
     for at in testable(samples):
         copies[samples[at].group, samples[at].label].append(samples[at])
@@ -55,12 +47,7 @@ def representatives(samples: Sequence[Sample]) -> list[Sample]:
 
 
 def find_suspects(samples: Sequence[Sample], embeddings: Mapping[Path, Floats]) -> list[Suspect]:
-    """Photos that a classifier of the other photos firmly puts elsewhere, the firmest first.
-
-    Args:
-        samples: All the photos.
-        embeddings: Those of their `representatives`, by path.
-    """
+    """Photos that a classifier of the other photos firmly puts elsewhere, the firmest first."""
     chosen = representatives(samples)
     if not chosen:
         return []

@@ -1,19 +1,22 @@
 """`audit`: what a set of photos is worth, with or without labels. It only reads the photos."""
 
 from collections import defaultdict
+from pathlib import Path
 
-from riceleaf.auditing.advice import count
-from riceleaf.auditing.examining import examine
+from riceleaf.auditing.examining import Examined, examine
 from riceleaf.auditing.findings import Audit
 from riceleaf.auditing.labels import find_conflicts, find_suspects, representatives
 from riceleaf.auditing.shortcuts import FOLDS, find_shortcuts
-from riceleaf.core.files import StrPath, write_csv
+from riceleaf.core.files import StrPath
 from riceleaf.core.paths import relative_path
 from riceleaf.core.results import Results
-from riceleaf.dataset.reader import Data, Dataset, read_dataset
+from riceleaf.dataset.reader import Dataset, read_dataset
+from riceleaf.inputs.columns import Columns
+from riceleaf.inputs.sources import Data
 from riceleaf.model import Model, open_model
 from riceleaf.reports.charts import inline, interval_chart
 from riceleaf.reports.page import write_page
+from riceleaf.tables.writing import write_csv
 
 RESULTS = ("groups.csv", "findings.csv", "report.html")
 
@@ -25,6 +28,7 @@ def audit(
     crop: str | None = None,
     unlabelled: bool = False,
     model: Model | StrPath | None = None,
+    columns: Columns | None = None,
     overwrite: bool = False,
 ) -> Audit:
     """Write `report.html`, `groups.csv` and `findings.csv`, and return the findings.
@@ -35,12 +39,21 @@ def audit(
         crop: The crop, where the class names leave it unclear.
         unlabelled: Do not take subfolders for classes, as when they are plots or dates.
         model: The model whose embeddings check the labels.
+        columns: The header for each role that riceleaf should not choose: `{"label": "Maladie"}`.
         overwrite: Replace earlier results in `out`.
     """
     opened = open_model(model)
     with Results(out, RESULTS, overwrite) as results:
-        dataset = read_dataset(data, crop, unlabelled=True, class_folders=not unlabelled)
-        found = _findings(dataset, opened)
+        examined: dict[tuple[Path, str], Examined] = {}
+        dataset = read_dataset(
+            data,
+            crop,
+            unlabelled=True,
+            class_folders=not unlabelled,
+            columns=columns,
+            also=lambda s, photo: examined.update({(s.path, s.label): examine(s, photo, opened)}),
+        )
+        found = _findings(dataset, [examined[s.path, s.label] for s in dataset.samples])
         groups = sorted(
             (relative_path(s.path, results.out), s.label, s.group) for s in dataset.samples
         )
@@ -54,20 +67,19 @@ def audit(
             "auditing/audit.html",
             found=found,
             chart=_shortcut_chart(found) if found.shortcuts else None,
-            count=count,
             folds=FOLDS,
         )
     return found
 
 
-def _findings(dataset: Dataset, model: Model) -> Audit:
+def _findings(dataset: Dataset, examined: list[Examined]) -> Audit:
     samples = dataset.samples
-    examined = examine(samples, model, {sample.path for sample in representatives(samples)})
+    embedded = {sample.path for sample in representatives(samples)}
     flawed, embeddings = defaultdict(list), {}
     for sample, one in zip(samples, examined, strict=True):
         if one.flaw:
             flawed[one.flaw].append(sample)
-        if one.embedding is not None:
+        if one.embedding is not None and sample.path in embedded:
             embeddings[sample.path] = one.embedding
     return Audit(
         dataset,

@@ -33,11 +33,7 @@ class Shortcut:
 
 
 def border_colours(image: Image.Image) -> NDArray[np.float64]:
-    """The median RGB of the four corners and four sides, a sixteenth deep: 24 numbers.
-
-    Args:
-        image: An upright RGB photo.
-    """
+    """The median RGB of the four corners and four sides, a sixteenth deep: 24 numbers."""
     pixels = np.asarray(image.resize((64, 64), Image.Resampling.BOX))
     bands = (slice(0, 4), slice(4, 60), slice(60, 64))
     parts = [pixels[rows, columns] for rows in bands for columns in bands]
@@ -46,48 +42,28 @@ def border_colours(image: Image.Image) -> NDArray[np.float64]:
 
 
 def guesser(seed: int = 0) -> RandomForestClassifier:
-    """An unfitted classifier for a few numbers a photo.
-
-    Args:
-        seed: Changes the random choices.
-    """
+    """An unfitted classifier for a few numbers a photo."""
     return RandomForestClassifier(50, class_weight="balanced", random_state=seed)
 
 
 def guess(
     clues: ArrayLike, labels: Sequence[str], groups: Sequence[Hashable], seed: int = 0
 ) -> list[str]:
-    """Each photo's class, guessed from its row of clues by a forest that met no copy of it.
-
-    Args:
-        clues: A row of numbers for each photo.
-        labels: Each photo's class.
-        groups: Each photo's group.
-        seed: Changes the folds and the forest.
-    """
+    """Each photo's class, guessed from its row of clues by a forest that met no copy of it."""
     folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed)
     guesses = cross_val_predict(guesser(seed), np.asarray(clues), labels, groups=groups, cv=folds)
     return [str(label) for label in guesses]
 
 
 def testable(samples: Sequence[Sample]) -> list[int]:
-    """The indices of the photos whose class is large enough for every fold, if two classes are.
-
-    Args:
-        samples: Photos of a data set.
-    """
+    """The indices of the photos whose class is large enough for every fold, if two classes are."""
     distinct = Counter(label for label, _ in {(s.label, s.group) for s in samples if s.label})
     labels = {label for label, count in distinct.items() if count >= FOLDS}
     return [at for at, s in enumerate(samples) if s.label in labels] if len(labels) > 1 else []
 
 
 def find_shortcuts(samples: Sequence[Sample], borders: ArrayLike) -> list[Shortcut]:
-    """How well each clue alone tells the class.
-
-    Args:
-        samples: The photos. Those without a label play no part.
-        borders: Each one's `border_colours`.
-    """
+    """How well each clue alone tells the class."""
     chosen = testable(samples)
     if not chosen:
         return []

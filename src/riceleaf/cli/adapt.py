@@ -16,13 +16,21 @@ def adapt(
         bool,
         Option("--drop-others", help="Forget the classes with no photos: none occurs here."),
     ] = False,
+    column: options.Column = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Teach a model about ten local photos a class, new classes included.
 
     Example: riceleaf adapt local-photos/ --out adapted
     """
-    metrics = riceleaf.adapt(data, out, model, drop_others=drop_others, overwrite=overwrite)
+    metrics = riceleaf.adapt(
+        data,
+        out,
+        model,
+        drop_others=drop_others,
+        columns=options.columns(column),
+        overwrite=overwrite,
+    )
     print_summary(metrics, out)
     if metrics.adaptation and not metrics.adaptation.kept:
         from riceleaf.adapting.run import NOT_KEPT  # needs the [data] extra

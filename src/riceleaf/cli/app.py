@@ -72,5 +72,7 @@ def run() -> None:
     try:
         app(expand_for_windows(app, sys.argv[1:]) if sys.platform == "win32" else None)
     except (RiceleafError, OSError) as error:
-        print(printable(f"Error: {error}"), file=sys.stderr)
+        cause = getattr(error, "strerror", None) or error
+        place = f"{name}: " if (name := getattr(error, "filename", None)) else ""
+        print(printable(f"Error: {place}{cause}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -14,14 +14,7 @@ _BACK = "b"
 def with_answers(
     diagnoses: Iterable[Diagnosis], given: Answers, interactive: bool, crop: str
 ) -> Iterator[Diagnosis]:
-    """Each diagnosis, with what the answers add to it.
-
-    Args:
-        diagnoses: From the photos alone.
-        given: The answers on the command line. They hold for every photo.
-        interactive: Whether to ask the questions that remain.
-        crop: The model's crop.
-    """
+    """Each diagnosis, with what the answers add to it."""
     # The progress bar must be gone before the first question.
     for diagnosis in list(diagnoses) if interactive else diagnoses:
         answered = ask(diagnosis, given, crop)

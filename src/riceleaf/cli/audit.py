@@ -16,6 +16,7 @@ def audit(
         bool, Option("--unlabelled", help="Subfolders are no classes, but plots or dates, say.")
     ] = False,
     model: options.ModelFile = None,
+    column: options.Column = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Check photos for copies and flaws, and their labels if they have any. It changes nothing.
@@ -23,7 +24,13 @@ def audit(
     Example: riceleaf audit photos --out audit
     """
     found = riceleaf.audit(
-        data, out, crop=crop, unlabelled=unlabelled, model=model, overwrite=overwrite
+        data,
+        out,
+        crop=crop,
+        unlabelled=unlabelled,
+        model=model,
+        columns=options.columns(column),
+        overwrite=overwrite,
     )
     opening, *steps = found.advice
     lines = [textwrap.fill(step, 88, initial_indent="- ", subsequent_indent="  ") for step in steps]

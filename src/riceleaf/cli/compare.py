@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -6,7 +7,6 @@ from typer.core import TyperCommand
 
 import riceleaf
 from riceleaf.cli import options
-from riceleaf.cli.formats import aligned
 from riceleaf.core.progress import printable
 
 
@@ -40,8 +40,8 @@ def compare(
     """
     comparison = riceleaf.compare(data, out, arch, folds=folds, repeats=repeats, **shared)
     tables = comparison.tables
-    print(aligned(tables["models"].text_rows()))
-    if "differences" in tables:
-        print(f"\n{tables['differences'].title}")
-        print(aligned(row[:3] for row in tables["differences"].text_rows()))
+    print(tables["models"].text())
+    if pairs := tables.get("differences"):
+        short = replace(pairs, headings=pairs.headings[:3], rows=[row[:3] for row in pairs.rows])
+        print(f"\n{short.text()}")
     print(printable(f"Method: {comparison.method}\nReport: {out / 'report.html'}"))

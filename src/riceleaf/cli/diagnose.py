@@ -1,7 +1,7 @@
 """The `diagnose` command."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,32 +9,29 @@ from typer import Argument, Exit, Option
 
 import riceleaf
 from riceleaf.cli.ask import with_answers
-from riceleaf.cli.formats import Format, choose_format, render, render_counts
+from riceleaf.cli.formats import Format, choose_format, render, write
 from riceleaf.cli.guide import advice
-from riceleaf.cli.options import ModelFile
-from riceleaf.cli.output import OutputFile, write
+from riceleaf.cli.options import Column, ModelFile, columns
 from riceleaf.core.errors import UsageError
-from riceleaf.core.files import FOR_EXCEL, write_csv
+from riceleaf.core.guard import OutputFile, refuse_replacing_inputs
 from riceleaf.core.progress import note
 from riceleaf.diagnosis.counts import Counts
 from riceleaf.diagnosis.embeddings import Embeddings
-from riceleaf.diagnosis.journal import journal_for
 from riceleaf.diagnosis.questions import parse_answers
-from riceleaf.diagnosis.sources import Sources
 from riceleaf.diagnosis.verdicts import Diagnosis, as_one
-from riceleaf.diseases.names import RICE
+from riceleaf.diseases.names import RICE, in_words
+from riceleaf.inputs.photo_list import PhotoList
 from riceleaf.model import open_model
+from riceleaf.tables.writing import FOR_EXCEL, write_csv
 
 
 def diagnose(
-    paths: Annotated[list[Path], Argument(help="Photos, or folders of photos.")],
+    paths: Annotated[list[Path], Argument(help="Photos, or folders, ZIPs or tables of photos.")],
     model: ModelFile = None,
     format: Annotated[
         Format | None, Option(help="Default: a table, or what the name of --output ends in.")
     ] = None,
-    output: Annotated[
-        Path | None, Option(help="Write the results to this file. Repeat to resume.")
-    ] = None,
+    output: Annotated[Path | None, Option(help="Write the results to this file.")] = None,
     counts: Annotated[
         Path | None, Option(help="Write the counts for each folder to this CSV file.")
     ] = None,
@@ -54,18 +51,17 @@ def diagnose(
     embeddings: Annotated[
         Path | None, Option(help="Write each photo's embedding to this .npz or .csv file.")
     ] = None,
+    column: Column = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace files even if they were edited.")
     ] = False,
 ) -> None:
-    """Tell which disease each photo shows.
+    """Tell which disease each photo shows. Repeat the command to resume.
 
     Example: riceleaf diagnose plot7/ --output plot7.csv
     """
     format = choose_format(format, output)
-    files = [path.resolve() for path in (output, counts, embeddings) if path]
-    if len(set(files)) < len(files) or set(files) & {path.resolve() for path in paths}:
-        raise UsageError("--output, --counts and --embeddings each need a file of their own.")
+    refuse_replacing_inputs(paths, [path for path in (output, counts, embeddings) if path])
     if together and (counts or embeddings):
         raise UsageError("--counts and --embeddings cannot go with --together.")
     results_file = OutputFile("--output", output, overwrite) if output else None
@@ -73,7 +69,7 @@ def diagnose(
     vectors_file = embeddings and OutputFile(
         "--embeddings", embeddings, overwrite, (".npz", ".csv")
     )
-    opened, photos = open_model(model), Sources(paths, once=True)
+    opened, photos = open_model(model), PhotoList(paths, once=True, columns=columns(column))
     given = parse_answers(answer or [], opened.info.crop)
     tally, vectors, last = Counts(), Embeddings(), None
 
@@ -84,29 +80,28 @@ def diagnose(
             vectors.add(last)
             yield last
 
-    job = f"{opened.info.model_dump_json()} {heatmaps and heatmaps.absolute()} {bool(embeddings)}"
-    with journal_for(results_file.path, job) if results_file else nullcontext() as journal:
-        results: Iterable[Diagnosis] = riceleaf.diagnose_each(
-            photos, opened, heatmaps=heatmaps, embeddings=bool(embeddings), journal=journal
-        )
-        if together:
-            results = as_one(list(results), opened.info)
-        if ask or given:
-            results = with_answers(results, given, ask, opened.info.crop)
-        write(render(counted(results), format, opened.info.labels), format, results_file)
-        if counts_file:
-            with counts_file.replacing() as draft:
-                write_csv(draft, tally.rows(), FOR_EXCEL)
-        if vectors_file:
-            with vectors_file.replacing() as draft:
-                vectors.write(draft, vectors_file.path.suffix.lower())
-    if journal and journal.recalled:
-        note(f"Resumed: {journal.recalled} photos were done before.")
+    results: Iterable[Diagnosis] = riceleaf.diagnose_each(
+        photos, opened, heatmaps=heatmaps, embeddings=bool(embeddings)
+    )
+    if together:
+        results = as_one(list(results), opened.info)
+    if ask or given:
+        results = with_answers(results, given, ask, opened.info.crop)
+    write(render(counted(results), format, opened.info.labels), format, results_file)
+    table = tally.table()
+    if counts_file:
+        with counts_file.replacing() as draft:
+            write_csv(draft, table.flat_rows(), FOR_EXCEL)
+    if vectors_file:
+        with vectors_file.replacing() as draft:
+            vectors.write(draft, vectors_file.path.suffix.lower())
+    if output and photos.recalled:
+        note(f"Resumed: {photos.recalled} photos were done before.")
     on_screen, answers = format is Format.table and not output, tally.verdicts.total()
     if answers > 1 and not together:
         say = print if on_screen else note
-        say(render_counts(tally))
+        say("\n" + replace(table, headings=list(map(in_words, table.headings))).text())
     elif on_screen and last and answers == 1 and opened.info.crop == RICE:
         print(advice(last), end="")
-    if tally.verdicts["unreadable"] or photos.unlisted:
+    if tally.verdicts["unreadable"] or photos.faults:
         raise Exit(1)

@@ -3,21 +3,23 @@
 import io
 import json
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 
 from pydantic import BaseModel
-from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.cells import chop_cells, set_cell_size
 
 from riceleaf.core.errors import UsageError
-from riceleaf.core.files import PHOTO_SUFFIXES, write_rows
+from riceleaf.core.files import PHOTO_SUFFIXES
+from riceleaf.core.guard import OutputFile
 from riceleaf.core.progress import printable
-from riceleaf.diagnosis.counts import Counts
 from riceleaf.diagnosis.tables import flat_row, ranked_candidates
 from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.diseases.names import in_words
+from riceleaf.tables.writing import FOR_EXCEL, write_rows
 
 _GAP = "  "
 
@@ -40,12 +42,7 @@ _FOREIGN_ENDINGS = PHOTO_SUFFIXES | (
 
 
 def choose_format(format: Format | None, output: Path | None) -> Format:
-    """The format that was asked for, or that the file's name promises.
-
-    Args:
-        format: The value of `--format`.
-        output: The value of `--output`.
-    """
+    """The format that was asked for, or that the file's name promises."""
     ending = output.suffix.lower() if output else ""
     if ending in _FOREIGN_ENDINGS or not (format or ending in _BY_ENDING):
         raise UsageError(
@@ -55,13 +52,7 @@ def choose_format(format: Format | None, output: Path | None) -> Format:
 
 
 def render(results: Iterable[Diagnosis], format: Format, labels: Sequence[str]) -> Iterator[str]:
-    """Yield the text of each diagnosis as it comes.
-
-    Args:
-        results: The diagnoses.
-        format: How to write them.
-        labels: The model's classes, for the columns of a CSV file.
-    """
+    """Yield the text of each diagnosis as it comes."""
     match format:
         case Format.table:
             return _table(results)
@@ -71,41 +62,20 @@ def render(results: Iterable[Diagnosis], format: Format, labels: Sequence[str]) 
             return json_pieces(results, format)
 
 
-def render_counts(counts: Counts) -> str:
-    """The counts as a table for the terminal.
-
-    Args:
-        counts: Of the whole job.
-    """
-    headings, *rows = counts.rows()
-    return "\nCounts of photos\n" + aligned([[in_words(str(h)) for h in headings], *rows])
-
-
-def aligned(rows: Iterable[Sequence[object]]) -> str:
-    """A name at the left of each row, then its figures.
-
-    Args:
-        rows: Of equal length.
-    """
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
-    first, *widths = (max(map(cell_len, column)) for column in zip(*cells, strict=True))
-    return "\n".join(
-        _GAP.join([set_cell_size(name, first), *map(_to_the_right, figures, widths)])
-        for name, *figures in cells
-    )
-
-
-def _to_the_right(cell: str, width: int) -> str:
-    return " " * (width - cell_len(cell)) + cell
+def write(pieces: Iterable[str], format: Format, file: OutputFile | None) -> None:
+    """Write text as it comes, to the file or else to standard output."""
+    if file is None:
+        for piece in pieces:
+            shown = printable(piece.replace("\r\n", "\n")) if sys.stdout.isatty() else piece
+            print(shown, end="", flush=True)
+        return
+    encoding = FOR_EXCEL if format is Format.csv else "utf-8"
+    with file.replacing() as draft, draft.open("w", encoding=encoding, newline="") as stream:
+        stream.writelines(pieces)
 
 
 def json_pieces(results: Iterable[BaseModel], format: Format) -> Iterator[str]:
-    """Yield a JSON list, or a line for each result.
-
-    Args:
-        results: Any records.
-        format: `json` or `jsonl`.
-    """
+    """Yield a JSON list, or a line for each result."""
     if format is Format.jsonl:
         yield from (_json(result) + "\n" for result in results)
         return
@@ -120,11 +90,7 @@ def _json(result: BaseModel, indent: int | None = None) -> str:
 
 
 def csv_lines(rows: Iterable[Mapping[str, object]]) -> Iterator[str]:
-    """Yield the header, then a line for each row.
-
-    Args:
-        rows: With the same keys.
-    """
+    """Yield the header, then a line for each row."""
 
     def line(cells: Sequence[object]) -> str:
         write_rows(text := io.StringIO(), [cells])
@@ -140,8 +106,9 @@ def _table(results: Iterable[Diagnosis]) -> Iterator[str]:
     """Its columns are fixed beforehand, as the rows are not known yet."""
     free = max(shutil.get_terminal_size().columns, 72) - 10 - 25 - 3 * len(_GAP)
     widths = (free * 2 // 5, 10, 25, free - free * 2 // 5)
-    yield table_row(("Photo", "Verdict", "Candidates", "Why"), widths)
-    for r in results:
+    for number, r in enumerate(results):
+        if not number:  # only now, as questions may come before the first answer
+            yield table_row(("Photo", "Verdict", "Candidates", "Why"), widths)
         verdict = in_words(r.verdict) + ("\ndiseased" if r.diseased else "")
         why = textwrap.fill(printable(r.reason), widths[-1])
         yield "\n" + table_row(
@@ -154,12 +121,7 @@ def _table(results: Iterable[Diagnosis]) -> Iterator[str]:
 
 
 def table_row(cells: Sequence[str], widths: Sequence[int]) -> str:
-    """One row for the terminal, in which long cells run on to more lines.
-
-    Args:
-        cells: The text of each column.
-        widths: The width of each.
-    """
+    """One row for the terminal, in which long cells run on to more lines."""
     columns = [
         [piece for line in printable(cell).split("\n") for piece in chop_cells(line, width)]
         for cell, width in zip(cells, widths, strict=True)

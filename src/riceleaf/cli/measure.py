@@ -10,18 +10,20 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import riceleaf
-from riceleaf.cli.formats import Format, choose_format, csv_lines, json_pieces, table_row
-from riceleaf.cli.output import OutputFile, write
-from riceleaf.core.errors import UsageError
+from riceleaf.cli.formats import Format, choose_format, csv_lines, json_pieces, table_row, write
+from riceleaf.cli.options import Column, columns
+from riceleaf.core.guard import OutputFile, refuse_replacing_inputs
 from riceleaf.core.progress import note, printable
-from riceleaf.diagnosis.sources import Sources
+from riceleaf.inputs.photo_list import PhotoList
 
 if TYPE_CHECKING:
-    from riceleaf.measuring.run import Leaf, Measurement
+    from riceleaf.measuring.records import Leaf, Measurement
 
 
 def measure(
-    paths: Annotated[list[Path], Argument(help="Photos or scans, or folders of them.")],
+    paths: Annotated[
+        list[Path], Argument(help="Photos or scans, or folders, ZIPs or tables of them.")
+    ],
     format: Annotated[
         Format | None, Option(help="Default: a table, or what the name of --output ends in.")
     ] = None,
@@ -36,6 +38,7 @@ def measure(
     rating: Annotated[
         str | None, Option(help="Add grades: horsfall-barratt, chiang, irri-blast, or a TOML file.")
     ] = None,
+    column: Column = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Replace the output file even if it was edited.")
     ] = False,
@@ -47,10 +50,9 @@ def measure(
     Example: riceleaf measure scans/ --scale 300dpi --overlays checks/ --output severity.csv
     """
     format = choose_format(format, output)
-    if output and output.resolve() in {path.resolve() for path in paths}:
-        raise UsageError("--output needs a file of its own.")
+    refuse_replacing_inputs(paths, [output] if output else [])
     file = OutputFile("--output", output, overwrite) if output else None
-    photos, tally = Sources(paths, once=True), Counter[str]()
+    photos, tally = PhotoList(paths, once=True, columns=columns(column)), Counter[str]()
     measured = riceleaf.measure_each(photos, scale=scale, rating=rating, overlays=overlays)
 
     def counted() -> Iterator["Measurement"]:
@@ -66,9 +68,11 @@ def measure(
     else:
         pieces = json_pieces(counted(), format)
     write(pieces, format, file)
+    if output and photos.recalled:
+        note(f"Resumed: {photos.recalled} photos were done before.")
     if tally.total() > 1 or file:
         note("Photos: " + ", ".join(f"{tally[kind]} {kind}" for kind in sorted(tally)) + ".")
-    if tally["unreadable"] or photos.unlisted:
+    if tally["unreadable"] or photos.faults:
         raise Exit(1)
 
 

@@ -8,15 +8,20 @@ from typing import Annotated, get_args
 
 from typer import Argument, Option
 
+from riceleaf.core.errors import UsageError
 from riceleaf.training.options import Options
 
-Data = Annotated[
-    list[Path], Argument(help="Collections: folders, tables, or YOLO or COCO exports.")
-]
+Data = Annotated[list[Path], Argument(help="Collections: folders, ZIPs, tables or exports.")]
 Out = Annotated[Path, Option(help="The folder for the results.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace results already in --out.")]
 ModelFile = Annotated[
     Path | None, Option(help="A model.onnx, its run's folder, or lite. Default: the bundled model.")
+]
+Column = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ROLE=HEADER", help="Say what a table's column is, as in plot=Parcelle. Repeatable."
+    ),
 ]
 Crop = Annotated[
     str | None, Option(help="The crop, where class names leave it unclear. Rice gets rice advice.")
@@ -26,6 +31,17 @@ Arch = Annotated[
     Option(help="lesion, lesion-lite, lesion-large, custom-cnn, light-cnn, or a timm model."),
 ]
 _FLAGS = {"fine_tune": ["--fine-tune/--frozen"], "overwrite": ["--overwrite"]}
+
+
+def columns(stated: list[str] | None) -> dict[str, list[str]]:
+    """The values of `--column`, as the Python functions take them."""
+    headers: dict[str, list[str]] = {}
+    for pair in stated or ():
+        role, equals, header = pair.partition("=")
+        if not equals:
+            raise UsageError(f"--column takes ROLE=HEADER, such as plot=Parcelle, not {pair!r}.")
+        headers.setdefault(role.strip().lower(), []).append(header)
+    return headers
 
 
 def with_training_options(command: Callable[..., None]) -> Callable[..., None]:

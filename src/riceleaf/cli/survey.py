@@ -6,7 +6,6 @@ from typer import Argument, Exit, Option
 
 import riceleaf
 from riceleaf.cli import options
-from riceleaf.cli.formats import aligned
 from riceleaf.core.progress import printable
 
 
@@ -19,7 +18,7 @@ class DateOrder(StrEnum):
 def survey(
     data: Annotated[
         list[Path],
-        Argument(help="A folder with a folder per plot, a field book, or the page's export."),
+        Argument(help="A folder per plot, a field book, an app's export, or a folder of those."),
     ],
     out: options.Out,
     model: options.ModelFile = None,
@@ -37,6 +36,7 @@ def survey(
         float | None,
         Option(help="The field's hours from UTC, for a table in UTC.", metavar="HOURS"),
     ] = None,
+    column: options.Column = None,
     severity: Annotated[
         bool, Option(help="Measure the diseased area of leaves on a plain background.")
     ] = True,
@@ -54,13 +54,14 @@ def survey(
         plots=plots,
         date_order=date_order.value if date_order else None,
         utc_offset=utc_offset,
+        columns=options.columns(column),
         severity=severity,
         overwrite=overwrite,
     )
     from riceleaf.surveying.summary import INCIDENCE  # needs the extra too
 
     total, table = found.total, found.table
-    print(f"{table.title}\n{aligned(table.text_rows())}\n{INCIDENCE}")
+    print(f"{table.text()}\n{INCIDENCE}")
     print(
         f"All visits: {total.photos} distinct photos; {total.diseased} diseased, of which "
         f"{total.cause_unsure} with the cause unsure; {total.healthy} healthy; "

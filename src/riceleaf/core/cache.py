@@ -1,37 +1,37 @@
-"""A disk cache of what is costly to compute, keyed by the digest of its inputs.
+"""The disk cache of what is costly to compute. A job resumes by finding its earlier steps here.
 
 It only ever saves time. An entry that is missing, damaged or cannot be written is computed again,
 so jobs may share the cache, be killed, or have it deleted under them.
 """
 
-import hashlib
+import functools
 import io
 import json
 import os
 import re
+import sys
 import tempfile
-import threading
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import platformdirs
+import xxhash
 from numpy.typing import NDArray
 
-# What an entry is, the version of the code that computes it, and all its inputs. A file is given
-# by its `file_digest`, never by its name.
+# What an entry is, and all its inputs. A file is given by a digest, never by its name.
 Key = tuple[str | int | float | bool | None, ...]
+Arrays = dict[str, NDArray[Any]]
 
 MAX_BYTES = 5_000_000_000
+_FOLDERS = 256
 _CHECKSUM_BYTES = 4
 _BLOCK_BYTES = 4096  # the least room that a file takes
-_OWN_FILE = re.compile(r"[0-9a-f]{64}(\.\w+\.partial)?")
-
-_pruning = threading.Lock()
-_bytes_until_pruning = 0  # so that each job prunes at its first write
+_OWN_FILE = re.compile(r"[0-9a-f]{32,64}(\.\w+\.partial)?")
+_LIBRARIES = re.compile(r"(numpy|onnxruntime|opencv|pillow|scipy|\w*jpeg|webp).*-info", re.I)
 
 
 def cache_folder() -> Path:
@@ -40,50 +40,41 @@ def cache_folder() -> Path:
     return Path(home, "entries-1")
 
 
-def file_digest(path: Path) -> str:
-    """The SHA-256 of a file's content, in hexadecimal.
-
-    Args:
-        path: The file.
-    """
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def cached_array(key: Key, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
-    """An array from the cache, or computed and stored.
-
-    Args:
-        key: Everything on which the array depends.
-        compute: Makes the array. It must hold numbers, not Python objects.
-    """
-    if (stored := load(key)) is not None:
-        found: NDArray[Any] = np.load(io.BytesIO(stored), allow_pickle=False)
-        return found
-    array, stream = compute(), io.BytesIO()
-    np.save(stream, array, allow_pickle=False)
-    store(key, stream.getvalue())
-    return array
+@functools.cache
+def code_version() -> str:
+    """Part of every key: a digest of riceleaf's source, and of its libraries' versions."""
+    digest = xxhash.xxh3_128()
+    for file in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(file.read_bytes())
+    # The names of these folders hold the versions, and `importlib.metadata` is slow to import.
+    for folder in sys.path:
+        with suppress(OSError):
+            digest.update(" ".join(sorted(filter(_LIBRARIES.match, os.listdir(folder)))).encode())
+    return digest.hexdigest()
 
 
 def cached_json(key: Key, compute: Callable[[], object]) -> Any:
-    """A value from the cache, or computed and stored. It comes back as `json.loads` gives it.
-
-    Args:
-        key: Everything on which the value depends.
-        compute: Makes the value.
-    """
+    """A value from the cache, or computed and stored. It comes back as `json.loads` gives it."""
     if (stored := load(key)) is None:
         store(key, stored := json.dumps(compute()).encode())
     return json.loads(stored)
 
 
-def load(key: Key) -> bytes | None:
-    """The bytes stored under `key`, or None if they are missing or damaged.
+def cached_arrays(key: Key, compute: Callable[[], Mapping[str, Any]]) -> Arrays:
+    """Named arrays from the cache, or computed and stored."""
+    if (stored := load(key)) is not None:
+        stream = io.BytesIO(stored)
+        return {name: np.load(stream) for name in json.loads(stream.readline())}
+    arrays, stream = {name: np.asarray(value) for name, value in compute().items()}, io.BytesIO()
+    stream.write(f"{json.dumps(list(arrays))}\n".encode())
+    for array in arrays.values():
+        np.save(stream, array, allow_pickle=False)
+    store(key, stream.getvalue())
+    return arrays
 
-    Args:
-        key: Says what the entry is, and holds everything on which it depends.
-    """
+
+def load(key: Key) -> bytes | None:
+    """The bytes stored under `key`, or None if they are missing or damaged."""
     path = _path(key)
     try:
         stored = path.read_bytes()
@@ -98,29 +89,26 @@ def load(key: Key) -> bytes | None:
 
 
 def store(key: Key, content: bytes) -> None:
-    """Keep `content` under `key`, if the disk allows it.
-
-    Args:
-        key: Says what the entry is, and holds everything on which it depends.
-        content: The bytes to keep.
-    """
+    """Keep `content` under `key`, if the disk allows it."""
     path = _path(key)
     with suppress(OSError):
-        cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        _make_room(len(content))
+        if not path.parent.exists():
+            path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.parent.mkdir(mode=0o700, exist_ok=True)
+        _make_room(path, max(len(content), _BLOCK_BYTES))
         handle, draft = tempfile.mkstemp(".partial", f"{path.name}.", path.parent)
         try:
             with os.fdopen(handle, "wb") as file:
-                file.writelines([_checksum(path, content), content])
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+                file.write(_checksum(path, content) + content)
+            os.replace(draft, path)
+        except BaseException:
+            os.unlink(draft)
+            raise
 
 
 def _path(key: Key) -> Path:
-    name = hashlib.sha256(json.dumps(key).encode()).hexdigest()
-    return cache_folder() / name[:2] / name
+    name = xxhash.xxh3_128_hexdigest(json.dumps([code_version(), *key]).encode())
+    return cache_folder() / f"{int(name[:4], 16) % _FOLDERS:02x}" / name
 
 
 def _checksum(path: Path, content: bytes) -> bytes:
@@ -128,23 +116,23 @@ def _checksum(path: Path, content: bytes) -> bytes:
     return zlib.crc32(content, zlib.crc32(path.name.encode())).to_bytes(_CHECKSUM_BYTES)
 
 
-def _make_room(size: int) -> None:
-    """Whenever a tenth of the limit has been written, free that much by dropping unused entries."""
-    global _bytes_until_pruning
-    with _pruning:
-        _bytes_until_pruning -= max(size, _BLOCK_BYTES)
-        if _bytes_until_pruning >= 0:
-            return
-        _bytes_until_pruning = MAX_BYTES // 10
-        entries = []
-        for path in cache_folder().glob("??/*"):
-            with suppress(OSError):  # another job may be pruning too
-                if _OWN_FILE.fullmatch(path.name):
-                    status = path.stat()
-                    entries.append((status.st_mtime_ns, max(status.st_size, _BLOCK_BYTES), path))
-        room = MAX_BYTES - _bytes_until_pruning - size
-        for _, taken, path in sorted(entries, reverse=True):
-            room -= taken
-            if room < 0:
-                with suppress(OSError):
-                    path.unlink()
+def _make_room(entry: Path, size: int) -> None:
+    """Now and then, drop the longest unused entries of the folder that `entry` goes into.
+
+    Listing the whole cache would take seconds. The entry's name serves as a random number, so a
+    folder is pruned about each time that it has grown by a twentieth of its share.
+    """
+    share = MAX_BYTES / _FOLDERS
+    if int(entry.name[-4:], 16) / 16**4 > 20 * size / share:
+        return
+    entries = []
+    for path in entry.parent.iterdir():
+        with suppress(OSError):  # another job may be pruning too
+            if _OWN_FILE.fullmatch(path.name):
+                status = path.stat()
+                entries.append((status.st_mtime_ns, max(status.st_size, _BLOCK_BYTES), path))
+    room = 0.9 * share - size
+    for _, taken, path in sorted(entries, reverse=True):
+        room -= taken
+        if room < 0:
+            path.unlink(missing_ok=True)

@@ -1,5 +1,7 @@
 """Failures that a user can act on. Their text is shown as it is, with no traceback."""
 
+from pathlib import Path
+
 
 class RiceleafError(Exception):
     """The job failed."""
@@ -11,6 +13,13 @@ class UsageError(RiceleafError):
 
 class UnreadablePhotoError(RiceleafError):
     """One photo cannot be decoded. The others can go on."""
+
+    def __init__(self, reason: str, path: Path | None = None) -> None:
+        super().__init__(reason)
+        self.reason, self.path = reason, path
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.reason}" if self.path else self.reason
 
 
 class PhotoTooLargeError(UnreadablePhotoError):

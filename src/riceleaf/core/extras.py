@@ -11,9 +11,6 @@ def install_hint(extra: str) -> str:
     """The command that adds an extra, from the place that riceleaf was installed from.
 
     By name alone, pip might fetch a stranger's package.
-
-    Args:
-        extra: Such as `data`.
     """
     first = _FIRST.get(extra, "")
     origin = json.loads(distribution("riceleaf").read_text("direct_url.json") or "{}")

@@ -10,12 +10,7 @@ from riceleaf.core.files import path_text
 
 
 def relative_path(photo: Path, folder: Path) -> str:
-    """A photo's path for a table, so that both can be moved or passed on together.
-
-    Args:
-        photo: The photo.
-        folder: The folder in which the table will finally lie.
-    """
+    """A photo's path for a table, so that both can be moved or passed on together."""
     real = os.path.realpath
     # `..` climbs out of a link's target, so the way through the names as given may lead astray.
     for target, start in ((photo, folder), (real(photo.parent) / Path(photo.name), real(folder))):
@@ -27,9 +22,5 @@ def relative_path(photo: Path, folder: Path) -> str:
 
 
 def shared_steps(*paths: Iterable[str]) -> int:
-    """How many names some sequences of folder names have in common at their start.
-
-    Args:
-        *paths: The names along each path.
-    """
+    """How many names some sequences of folder names have in common at their start."""
     return len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False))))

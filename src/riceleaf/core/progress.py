@@ -18,26 +18,31 @@ T = TypeVar("T")
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 _SECONDS_A_LINE = 30
+_NAMED = 5
 _quiet = ContextVar("quiet", default=False)
 
 
 def printable(text: str) -> str:
-    """Spell out the characters with which a file name could steer a terminal.
-
-    Args:
-        text: Anything that may hold a user's words.
-    """
+    """Spell out the characters with which a file name could steer a terminal."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def note(text: str) -> None:
-    """Tell the user something on standard error, from the first rank only.
-
-    Args:
-        text: Whole sentences.
-    """
+    """Tell the user something on standard error, from the first rank only."""
     if RANK == 0:
         print(printable(text), file=sys.stderr, flush=True)
+
+
+def some(names: Iterable[object]) -> str:
+    """The first few names, for a message."""
+    listed = [str(name) for name in names]
+    more = len(listed) - _NAMED
+    return ", ".join(listed[:_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def counted(number: int, noun: str) -> str:
+    """Such as `1 photo` or `1,200 photos`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 @contextmanager
@@ -51,13 +56,7 @@ def quiet() -> Iterator[None]:
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Yield the items under a progress bar with the time left. A log gets a line now and then.
-
-    Args:
-        items: The work.
-        description: What the bar is called.
-        total: How many items there are, if they cannot tell. Under two, there is no bar.
-    """
+    """Yield the items under a progress bar with the time left. A log gets a line now and then."""
     total = total or length_hint(items)
     if total < 2 or RANK > 0 or _quiet.get():
         return iter(items)

@@ -9,10 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Self
 
-from filelock import FileLock, Timeout
-
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import RESULTS_MARKER, StrPath, write_json
+from riceleaf.core.guard import Guard, writing_to
 
 _SETTINGS = "settings.json"
 _MOVES = ".moves.json"  # exists only while results are being moved
@@ -22,16 +21,12 @@ _REPLACED = ".replaced"
 class Results:
     """The output folder of one job, locked from entering the block until leaving it.
 
-    The job writes into `draft`. When the block ends well, the named results take the place of
-    the earlier ones. Otherwise the earlier ones stay as they are.
+    The job writes into `draft`. When the block ends well, the files and folders in `names` take
+    the place of the earlier ones, and an edited table among those is kept. Otherwise the earlier
+    ones stay as they are. A folder has no dot in its name. The last name appears last, so it marks
+    a finished job.
 
-    Args:
-        out: The output folder. Files in it that `names` does not list are left alone.
-        names: The files and folders that the job may write, relative to `out`. A folder has no
-            dot in its name, and is replaced whole. The last name appears last, so it marks a
-            finished job.
-        overwrite: Replace earlier results, instead of refusing to start.
-        resumable: Keep `draft` when the job stops early. The job calls `resume` before using it.
+    A `resumable` job keeps `draft` when it stops early, and calls `resume` before using it.
     """
 
     def __init__(
@@ -39,6 +34,7 @@ class Results:
     ) -> None:
         self.out = Path(out)
         self.draft = self.out / (".unfinished" if resumable else ".unfinished-draft")
+        self.guard = Guard.inside(self.out)
         self._names, self._overwrite, self._resumable = names, overwrite, resumable
 
     def __enter__(self) -> Self:
@@ -49,12 +45,7 @@ class Results:
         self.out.mkdir(parents=True, exist_ok=True)
         with ExitStack() as held:
             held.callback((self.out / RESULTS_MARKER).touch)  # some locks delete their file
-            try:
-                held.enter_context(FileLock(self.out / RESULTS_MARKER, timeout=0))
-            except Timeout:
-                raise UsageError(
-                    f"Another job is writing to {self.out}. Wait for it, or choose another folder."
-                ) from None
+            held.enter_context(writing_to(self.out, self.out / RESULTS_MARKER))
             self._undo_moves()
             if not (self._resumable and (self.draft / _SETTINGS).exists()):
                 self._refuse_earlier_results()
@@ -62,11 +53,16 @@ class Results:
             self._held = held.pop_all()
         return self
 
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+    def __exit__(self, kind: object, failure: BaseException | None, _: object) -> None:
         with self._held:
             try:
+                if isinstance(failure, OSError):
+                    raise failure  # for `writing_to` to explain
                 if failure is None:
-                    self._publish()
+                    tables = [n for n in self._names if n.endswith(".csv")]
+                    old, new = ([f / name for name in tables] for f in (self.out, self.draft))
+                    with self.guard.replacing(old, filter(Path.exists, new)):
+                        self._publish()
             finally:
                 if not (self.draft / _SETTINGS).exists() or not self._resumable:
                     shutil.rmtree(self.draft, ignore_errors=True)
@@ -74,10 +70,8 @@ class Results:
     def resume(self, identity: Mapping[str, object], checkpoint: str = "checkpoint.pt") -> None:
         """Keep what `draft` holds if the same job left it there, and otherwise empty it.
 
-        Args:
-            identity: All that the results depend on, as JSON values. A refusal names the keys
-                that differ.
-            checkpoint: The file in `draft` that shows work too costly to discard unasked.
+        `identity` holds all that the results depend on, as JSON values. Work that left a file named
+        `checkpoint` is too costly to discard unasked.
         """
         settings = json.loads(json.dumps({**identity, "riceleaf version": version("riceleaf")}))
         if (self.draft / _SETTINGS).exists():

@@ -19,12 +19,7 @@ RANK = int(os.environ.get("RANK", 0)) if RANKS > 1 else 0
 
 
 def map_ahead(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Like `map`, on threads, and only a few items ahead so that memory stays flat.
-
-    Args:
-        function: Called on several threads at once.
-        items: Read on the calling thread.
-    """
+    """Like `map`, on threads, and only a few items ahead so that memory stays flat."""
     with ThreadPoolExecutor(THREADS) as pool:
         pending: deque[Future[R]] = deque()
         for item in items:

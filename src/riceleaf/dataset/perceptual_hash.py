@@ -25,23 +25,14 @@ _BLOCK = 1024  # hashes compared at once
 
 
 def perceptual_hash(image: Image.Image) -> bytes:
-    """The hash of an upright photo, which may have been reduced to about 128 pixels a side.
-
-    Args:
-        image: An upright RGB photo.
-    """
+    """The hash of an upright photo, which may have been reduced to about 128 pixels a side."""
     grey = image.convert("L").convert("F").resize((_SIDE, _SIDE), Image.Resampling.BILINEAR)
     waves = dctn(np.asarray(grey, np.float64), norm="ortho")[:_FREQUENCIES, :_FREQUENCIES]
     return np.packbits(waves > _ZERO).tobytes()
 
 
 def recognised(hashes: Sequence[bytes], known: Sequence[bytes]) -> list[bool]:
-    """Which photos are known ones, perhaps resized, recompressed, flipped or turned.
-
-    Args:
-        hashes: Those of the photos in question.
-        known: Those of the known photos.
-    """
+    """Which photos are known ones, perhaps resized, recompressed, flipped or turned."""
     found = np.zeros(len(hashes), bool)
     # The product of two rows of ±1 is the bits that agree less the bits that differ.
     enough = 8 * HASH_BYTES - 2 * _MAX_DIFFERING_BITS

@@ -1,27 +1,25 @@
-"""The manifest: any collections in, one table of readable photos with their groups out."""
+"""A data set: the readable photos of some collections, with their classes and groups of copies."""
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from riceleaf.core.cache import cached_json, file_digest
 from riceleaf.core.errors import RiceleafError, UnreadablePhotoError
 from riceleaf.core.files import path_text
 from riceleaf.core.progress import note, track
 from riceleaf.core.threads import map_ahead
-from riceleaf.dataset.duplicates.frames import SIDE
 from riceleaf.dataset.duplicates.search import group_copies
-from riceleaf.dataset.duplicates.store import FrameStore, code_version, frame_store
-from riceleaf.dataset.perceptual_hash import perceptual_hash
-from riceleaf.dataset.samples import ListedPhoto, Sample
+from riceleaf.dataset.duplicates.store import FrameStore, frame_store
+from riceleaf.dataset.samples import Sample, inspect_photo
 from riceleaf.diseases.names import RICE, is_rice, match_names
-from riceleaf.inputs.sources import Data as Data
-from riceleaf.inputs.sources import list_photos
-from riceleaf.photos import read_photo
+from riceleaf.inputs.columns import Columns
+from riceleaf.inputs.observation import Observation, grouped
+from riceleaf.inputs.sources import Data, list_photos
+from riceleaf.photos import PhotoSteps
 
 _UNREADABLE_NAMED = 20
 
@@ -32,6 +30,7 @@ class Dataset:
     crop: str
     spellings: dict[str, str]  # each class name as found, and the class that it became
     unreadable: dict[Path, str]  # with the cause
+    reading: Sequence[str] = ()  # how the inputs were read, and what was left out
 
     @property
     def labels(self) -> list[str]:
@@ -53,15 +52,7 @@ class Dataset:
 
 
 def by_group(samples: Iterable[Sample]) -> list[list[Sample]]:
-    """The samples, as a list for each group.
-
-    Args:
-        samples: Photos of a data set.
-    """
-    groups = defaultdict(list)
-    for sample in samples:
-        groups[sample.group].append(sample)
-    return list(groups.values())
+    return list(grouped(samples, lambda sample: sample.group).values())
 
 
 def read_dataset(
@@ -71,68 +62,44 @@ def read_dataset(
     *,
     unlabelled: bool = False,
     class_folders: bool = True,
+    columns: Columns | None = None,
+    also: Callable[[Sample, PhotoSteps], object] = lambda *_: None,
 ) -> Dataset:
     """List the photos, match their class names, check that they decode, and group their copies.
 
-    Args:
-        data: One collection or several: folders, tables or annotation files.
-        crop: The crop, if the class names should not decide it. Only rice has standard names.
-        labels: A model's classes, whose spellings are used where they match.
-        unlabelled: Keep photos that have no label. Their `label` is empty.
-        class_folders: Whether the subfolders of a folder are classes.
+    A model's `labels` give the spellings where they match. `unlabelled` keeps the photos that have
+    no label. `also` takes the job's own steps into the cache while each photo is decoded.
     """
-    listing = list_photos(data, class_folders=class_folders, need_labels=not unlabelled)
+    listing = list_photos(
+        data, class_folders=class_folders, need_labels=not unlabelled, columns=columns
+    )
     crop = crop.strip().casefold() if crop else _guess_crop(listing.classes)
     spellings = match_names(listing.classes, crop == RICE, labels)
-    listed = [replace(photo, label=spellings.get(photo.label, "")) for photo in listing.photos]
-    samples, unreadable = [], {}
+    unreadable: dict[Path, str] = {}
+
+    def read(listed: Observation) -> Sample | None:
+        photo = PhotoSteps(listed.path)
+        try:
+            sample = inspect_photo(listed, photo, store)
+            sample.label = spellings.get(listed.label, "")
+            also(sample, photo)
+        except UnreadablePhotoError as error:
+            unreadable[listed.path] = error.reason
+            return None
+        return sample
+
     with frame_store() as store:
-        inspected = map_ahead(lambda photo: inspect_photo(photo, store), listed)
-        for photo, found in zip(
-            listed, track(inspected, "Reading photos", len(listed)), strict=True
-        ):
-            if isinstance(found, Sample):
-                samples.append(found)
-            else:
-                unreadable[photo.path] = found
-        name_unreadable(unreadable)
+        found = track(map_ahead(read, listing.photos), "Reading photos", len(listing.photos))
+        samples = sorted(
+            filter(None, found), key=lambda s: (s.digest, s.label, s.collection, s.path)
+        )
+        name_unreadable(unreadable := dict(sorted(unreadable.items())))
         if not samples:
             raise RiceleafError("None of the photos can be read.")
-        samples.sort(key=lambda s: (s.digest, s.label, s.collection, s.path))
-        dataset = Dataset(_with_groups(samples, store), crop, spellings, unreadable)
+        reading = listing.for_report([*listing.notes, *listing.faults])
+        dataset = Dataset(_with_groups(samples, store), crop, spellings, unreadable, reading)
     _describe(dataset)
     return dataset
-
-
-def inspect_photo(listed: ListedPhoto, store: FrameStore) -> Sample | str:
-    """The sample, or why it cannot be read. A photo that any job has met is not decoded again.
-
-    Args:
-        listed: The photo.
-        store: Receives what the search for copies needs of it.
-    """
-
-    def decode() -> tuple[int, int, str]:
-        photo = read_photo(listed.path, SIDE)
-        store.add(digest, photo.image)
-        return photo.width, photo.height, perceptual_hash(photo.image).hex()
-
-    try:
-        if listed.path.exists() and not listed.path.is_file():  # reading a pipe would never end
-            return "This is not a file."
-        digest = file_digest(listed.path)
-        width, height, hashed = cached_json(("photo", code_version(), digest), decode)
-    except UnreadablePhotoError as error:
-        return str(error)
-    except OSError as error:
-        return f"The file cannot be opened: {error.strerror}."
-    return Sample(
-        **vars(listed),
-        digest=digest,
-        perceptual_hash=bytes.fromhex(hashed),
-        width=width,
-        height=height,
-    )
 
 
 def _guess_crop(names: set[str]) -> str:
@@ -159,11 +126,7 @@ def _with_groups(samples: list[Sample], store: FrameStore) -> list[Sample]:
 
 
 def name_unreadable(unreadable: dict[Path, str]) -> None:
-    """Tell the user of the first few photos that were left out.
-
-    Args:
-        unreadable: Each photo, with the cause.
-    """
+    """Tell the user of the first few photos that were left out."""
     for path, cause in list(unreadable.items())[:_UNREADABLE_NAMED]:
         note(f"Left out {path_text(path)}: {cause}")
     if (more := len(unreadable) - _UNREADABLE_NAMED) > 0:

@@ -10,31 +10,21 @@ from riceleaf.model.metadata import SEEN_KEY
 
 
 def pack_seen(samples: Sequence[Sample], *bases: Model) -> str:
-    """The value of `riceleaf.seen` in a model file: perceptual hashes, in base 64.
-
-    Args:
-        samples: The photos that the model learned from.
-        *bases: Models that it builds on, whose photos count too.
-    """
+    """The value of `riceleaf.seen` in a model file: its and its bases' hashes, in base 64."""
     hashes = {
         *(sample.perceptual_hash for sample in samples),
-        *(h for base in bases for h in _hashes(base)),
+        *(h for base in bases for h in seen_hashes(base)),
     }
     return base64.b64encode(b"".join(sorted(hashes))).decode()
 
 
 def unseen(samples: Sequence[Sample], model: Model) -> list[Sample]:
-    """The photos of which a model has met no copy.
-
-    Args:
-        samples: The photos. If one is recognised, its whole group is left out.
-        model: The model.
-    """
-    hits = recognised([sample.perceptual_hash for sample in samples], _hashes(model))
+    """The photos of which a model has met no copy."""
+    hits = recognised([sample.perceptual_hash for sample in samples], seen_hashes(model))
     met = {sample.group for sample, hit in zip(samples, hits, strict=True) if hit}
     return [sample for sample in samples if sample.group not in met]
 
 
-def _hashes(model: Model) -> list[bytes]:
+def seen_hashes(model: Model) -> list[bytes]:
     packed = base64.b64decode(model.metadata.get(SEEN_KEY, ""))
     return [packed[at : at + HASH_BYTES] for at in range(0, len(packed), HASH_BYTES)]

@@ -8,15 +8,17 @@ from pathlib import Path
 
 from sklearn.model_selection import StratifiedGroupKFold
 
-from riceleaf.core.cache import file_digest
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.core.files import path_text, write_csv
+from riceleaf.core.files import path_text
 from riceleaf.core.paths import relative_path
 from riceleaf.core.progress import note
+from riceleaf.core.tree import file_digest, is_file
 from riceleaf.dataset.reader import Dataset, by_group
-from riceleaf.dataset.samples import Part, Sample, part_named
+from riceleaf.dataset.samples import Sample
 from riceleaf.diseases.names import name_key
+from riceleaf.inputs.observation import Part, part_named
 from riceleaf.tables.reading import read_table
+from riceleaf.tables.writing import write_csv
 
 Ratios = tuple[float, float, float]  # train, validation, test
 MIN_DISTINCT_PHOTOS = 3  # a class: one each to train, validate and test on
@@ -51,9 +53,7 @@ class Split:
     def write(self, path: Path, folder: Path) -> None:
         """Write the split as a table that can be read again as a data set.
 
-        Args:
-            path: The file to write, which may be a draft.
-            folder: Where the file will finally lie. Its paths start from there.
+        Its paths start from `folder`, where it will finally lie.
         """
         header = ("path", "label", "group", "split", "collection", "label_source", "digest")
         rows = [
@@ -75,13 +75,8 @@ def split_dataset(
 ) -> Split:
     """Keep what is given or held out, and give each other group the part that its content draws.
 
-    Args:
-        dataset: The labelled photos.
-        ratios: The expected shares of the groups for training, validation and test.
-        seed: Changes every draw.
-        hold_out: A collection or `COLUMN=VALUE` whose photos are the only test photos.
-        earlier: The part that an earlier run gave each digest, from `read_parts`. It takes the
-            place of the draw.
+    `hold_out` is a collection or `COLUMN=VALUE`, whose photos are then the only test photos.
+    `earlier` comes from `read_parts`, and takes the place of the draw.
     """
     check_classes(dataset)
     samples = _hold_out(dataset.samples, hold_out) if hold_out else dataset.samples
@@ -95,15 +90,11 @@ def split_dataset(
 
 
 def read_parts(table: Path) -> dict[str, Part]:
-    """The part of each photo in a run's `split.csv`, by the photo's digest.
-
-    Args:
-        table: The run's `split.csv`.
-    """
+    """The part of each photo in a run's `split.csv`, by the photo's digest."""
     parts = {}
-    for row in read_table(table, ["path"], ["split"]).rows:
+    for row in read_table(table, ["path"], ["split"]).keyed_rows():
         digest, photo = row.cells.get("digest"), table.parent / row.cells["path"]
-        if not digest and photo.is_file():  # 0.2.0 wrote no digests
+        if not digest and is_file(photo):  # 0.2.0 wrote no digests
             digest = file_digest(photo)
         if digest and (part := part_named(row.cells.get("split", ""))):
             parts[digest] = part
@@ -111,14 +102,7 @@ def read_parts(table: Path) -> dict[str, Part]:
 
 
 def fold_dataset(dataset: Dataset, folds: int, ratios: Ratios, seed: int = 0) -> list[Split]:
-    """Grouped k-fold: every photo is tested once. Validation comes out of the other folds.
-
-    Args:
-        dataset: The labelled photos.
-        folds: How many splits to make.
-        ratios: As for `split_dataset`. Only the share for validation counts.
-        seed: Changes the folds.
-    """
+    """Grouped k-fold: every photo is tested once. Validation comes out of the other folds."""
     check_classes(dataset, max(folds, MIN_DISTINCT_PHOTOS + 1))
     samples = dataset.samples
     splitter = StratifiedGroupKFold(folds, shuffle=True, random_state=seed)
@@ -133,13 +117,7 @@ def fold_dataset(dataset: Dataset, folds: int, ratios: Ratios, seed: int = 0) ->
 def check_classes(
     dataset: Dataset, needed: int = MIN_DISTINCT_PHOTOS, advice: str = "30 or more"
 ) -> None:
-    """Refuse a data set with a class that is too small to train.
-
-    Args:
-        dataset: The labelled photos.
-        needed: The fewest distinct photos that a class may have.
-        advice: How many the message recommends.
-    """
+    """Refuse a data set with a class that is too small to train."""
     only_tested = set(dataset.labels) - {s.label for s in dataset.samples if s.given != "test"}
     distinct = Counter(label for label, _ in {(s.label, s.group) for s in dataset.samples})
     for label in sorted(set(dataset.spellings.values()) - only_tested):

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from pathlib import PurePath
 
 from riceleaf.diagnosis.verdicts import Diagnosis
+from riceleaf.tables.table import Cell, Table
 
 _UNDECIDED = ("unsure", "not_rice", "unreadable")
 
@@ -20,28 +21,22 @@ class Counts:
         self.verdicts: Counter[str] = Counter()
 
     def add(self, diagnosis: Diagnosis) -> None:
-        """Count one photo.
-
-        Args:
-            diagnosis: Its path gives the folder.
-        """
         folder = str(PurePath(diagnosis.path or "").parent)
         self._folders[folder][diagnosis.verdict, diagnosis.label] += 1
         self._diseased[folder] += bool(diagnosis.diseased)
         self.verdicts[diagnosis.verdict] += 1
 
-    def rows(self) -> list[list[str | int]]:
-        """The headings, then a row for each folder."""
+    def table(self) -> Table:
         labels = sorted({k for counts in self._folders.values() for _, k in counts if k})
         columns = [*(("diagnosed", k) for k in labels), *((v, None) for v in _UNDECIDED)]
         diseased = "diseased_in_all" if "diseased" in labels else "diseased"
-        headings: list[str | int] = ["folder", "photos", *labels, *_UNDECIDED, diseased]
-        return [headings] + [
-            [
+        rows: list[tuple[Cell, ...]] = [
+            (
                 folder,
                 counts.total(),
                 *(counts[column] for column in columns),
                 self._diseased[folder],
-            ]
+            )
             for folder, counts in self._folders.items()
         ]
+        return Table("Counts of photos", ("folder", "photos", *labels, *_UNDECIDED, diseased), rows)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from riceleaf.core.files import FOR_EXCEL, write_rows
 from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.model import Floats
+from riceleaf.tables.writing import FOR_EXCEL, write_rows
 
 
 class Embeddings:
@@ -17,22 +17,13 @@ class Embeddings:
         self._vectors: list[Floats] = []
 
     def add(self, diagnosis: Diagnosis) -> None:
-        """Keep a photo's embedding.
-
-        Args:
-            diagnosis: It is passed over if it has no embedding.
-        """
+        """Keep a photo's embedding."""
         if diagnosis.embedding is not None:
             self._paths.append(diagnosis.path or "")
             self._vectors.append(np.array(diagnosis.embedding, np.float32))
 
     def write(self, file: Path, ending: str) -> None:
-        """Write the arrays `paths` and `embeddings`, or the columns `path`, `e0`, `e1`, ...
-
-        Args:
-            file: Where to write.
-            ending: `.npz` for the arrays, `.csv` for the columns.
-        """
+        """Write the arrays `paths` and `embeddings`, or the columns `path`, `e0`, `e1`, ..."""
         width = len(self._vectors[0]) if self._vectors else 0
         if ending == ".npz":
             matrix = np.array(self._vectors, np.float32).reshape(len(self._paths), width)

@@ -17,16 +17,10 @@ _OUTLINE_PIXELS = 3
 _MAX_HOT_SHARE = 0.25
 
 
-def draw_heatmap(photo: Photo, heatmap: Floats) -> Image.Image:
-    """Draw a line just outside the hottest part. A tint would hide the signs themselves.
-
-    Args:
-        photo: The upright photo.
-        heatmap: Rows of values, stretched over the whole photo.
-    """
+def draw_heatmap(photo: Photo, heatmap: Floats | None) -> Image.Image:
+    """Draw a line just outside the hottest part. A tint would hide the signs themselves."""
     image = ImageOps.contain(photo.image, (_LONG_SIDE, _LONG_SIDE))
-    low, high = heatmap.min(), heatmap.max()
-    if low == high:
+    if heatmap is None or (low := heatmap.min()) == (high := heatmap.max()):
         return image
     # The level follows the map, as some networks put most of a photo above any fixed one.
     level = max((low + high) / 2, np.quantile(heatmap, 1 - _MAX_HOT_SHARE))
@@ -38,24 +32,16 @@ def draw_heatmap(photo: Photo, heatmap: Floats) -> Image.Image:
 
 
 def heatmap_kind(diagnosis: Diagnosis) -> str:
-    """The end of a heat map's name: the class that it shows, marked unless it was diagnosed.
-
-    Args:
-        diagnosis: Of a photo that was read.
-    """
-    first = next(iter(diagnosis.probabilities))
+    """The end of a heat map's name: its class, marked unless diagnosed, or else its verdict."""
+    if not diagnosis.candidates:
+        return f"{diagnosis.verdict}.heatmap"
+    first = diagnosis.candidates[0]
     label = re.sub(r'[\x00-\x20"*./:<>?\\|]', "_", first).encode()[:50].decode(errors="ignore")
     return f"{'' if diagnosis.label else 'maybe-'}{label}.heatmap"
 
 
-def save_heatmap(path: Path, photo: Photo, heatmap: Floats) -> None:
-    """Write `draw_heatmap`'s picture as a JPEG.
-
-    Args:
-        path: The file. Its folders are made.
-        photo: The upright photo.
-        heatmap: Rows of values, stretched over the whole photo.
-    """
+def save_heatmap(path: Path, photo: Photo, heatmap: Floats | None) -> None:
+    """Write `draw_heatmap`'s picture as a JPEG."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:
         draw_heatmap(photo, heatmap).save(draft, "JPEG", quality=88)

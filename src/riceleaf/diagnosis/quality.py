@@ -17,12 +17,7 @@ MIN_SHARE = 0.002  # a thin leaf far from the camera still fills more of the pho
 
 
 def find_flaw(photo: Photo, pixels: Pixels) -> Flaw | None:
-    """What makes a photo useless, if anything does.
-
-    Args:
-        photo: For its original size.
-        pixels: The model's input, made from it.
-    """
+    """What makes a photo useless, if anything does."""
     if min(photo.width, photo.height) < MIN_SIDE_PIXELS:
         return "tiny"
     channels = np.ascontiguousarray(pixels.reshape(-1, 3).T)  # (3, pixels)

@@ -1,24 +1,19 @@
 """`diagnose`: photos in, diagnoses out."""
 
 from collections.abc import Iterable, Iterator
-from operator import length_hint
 from pathlib import Path
 
 from riceleaf.core.errors import UsageError
 from riceleaf.core.files import StrPath, path_text
-from riceleaf.core.progress import track
-from riceleaf.core.threads import map_ahead
 from riceleaf.diagnosis.examine import examine
 from riceleaf.diagnosis.heatmaps import heatmap_kind, save_heatmap
-from riceleaf.diagnosis.journal import Journal
 from riceleaf.diagnosis.questions import Answers, ask, check_answers
-from riceleaf.diagnosis.sources import Sources
 from riceleaf.diagnosis.tables import Diagnoses
 from riceleaf.diagnosis.verdicts import Diagnosis, as_one
+from riceleaf.inputs.columns import Columns
+from riceleaf.inputs.photo_list import PhotoList
 from riceleaf.model import Model, open_model
-from riceleaf.photos import Source
-
-_Task = tuple[Source, bytes | None, Diagnosis | None]  # with its key and answer in the journal
+from riceleaf.photos import PhotoSteps, Source
 
 
 def diagnose(
@@ -29,23 +24,28 @@ def diagnose(
     heatmaps: StrPath | None = None,
     embeddings: bool = False,
     answers: Answers | None = None,
+    columns: Columns | None = None,
 ) -> Diagnoses:
     """Tell which disease each photo shows. Returns a list, which a notebook shows as a table.
 
     Args:
-        photos: A path, a folder, bytes, an open file, a PIL image or an RGB array, or several.
+        photos: A photo, folder, ZIP or table; bytes, an open file, a PIL image or an RGB array;
+            or several of these.
         model: A model, its file, its run's folder, or `lite`. Default: the bundled model.
         together: Give one diagnosis for all the leaves. Unreadable photos follow it.
         heatmaps: A folder for a picture of each photo, which `heatmap_file` then names.
         embeddings: Fill in each diagnosis's `embedding`.
         answers: To the key's questions, as in `{"marks": "spots"}`, for each diagnosis's
             `inquiry`. `{}` gives the first question.
+        columns: Which column of a table names the photos, as in `{"path": "Foto"}`.
     """
     if together and embeddings:
         raise UsageError("Embeddings are of single photos, and cannot go with --together.")
     opened = open_model(model)
     check_answers(answers or {}, opened.info.crop)
-    leaves = list(diagnose_each(photos, opened, heatmaps=heatmaps, embeddings=embeddings))
+    leaves = list(
+        diagnose_each(photos, opened, heatmaps=heatmaps, embeddings=embeddings, columns=columns)
+    )
     found = as_one(leaves, opened.info) if together else leaves
     if answers is not None:
         found = [ask(diagnosis, answers, opened.info.crop) for diagnosis in found]
@@ -58,52 +58,30 @@ def diagnose_each(
     *,
     heatmaps: StrPath | None = None,
     embeddings: bool = False,
-    journal: Journal | None = None,
+    columns: Columns | None = None,
 ) -> Iterator[Diagnosis]:
-    """Yield diagnoses as they become ready, in the order of the photos, and keep none in memory.
+    """Like `diagnose`, but yields each diagnosis when it is ready, and keeps none in memory.
 
-    Args:
-        photos: As for `diagnose`. An iterator is read only a few photos ahead.
-        model: As for `diagnose`.
-        heatmaps: As for `diagnose`.
-        embeddings: As for `diagnose`.
-        journal: Recalls an interrupted job's answers, and keeps the new ones.
+    An iterator of photos is read only a few photos ahead.
     """
     opened = open_model(model)
-    sources = photos if isinstance(photos, Sources) else Sources(photos)
+    listed = photos if isinstance(photos, PhotoList) else PhotoList(photos, columns=columns)
     if heatmaps is not None:
         if not opened.has_heatmap:
             raise UsageError(f"The network in {opened.path} makes no heat map.")
         Path(heatmaps).mkdir(parents=True, exist_ok=True)
 
-    def look_up(source: Source) -> _Task:
-        if not (journal and isinstance(source, str)):
-            return source, None, None
-        key = journal.key(Path(source))
-        return source, key, journal.recall(key)
-
-    def answer(task: _Task) -> tuple[bytes | None, Diagnosis]:
-        source, key, known = task
-        return key, known or diagnose_one(source)
-
-    def diagnose_one(source: Source) -> Diagnosis:
-        path = source if isinstance(source, str) else None
-        seen = examine(source, opened, path and path_text(path))
-        if not (seen.photo and seen.reading):
-            return seen.diagnosis
+    def diagnose_one(photo: PhotoSteps, path: str | None) -> Diagnosis:
+        seen, size = examine(photo, opened, path), opened.info.resize.size
         extras: dict[str, object] = {}
-        if heatmaps is not None and seen.reading.heatmap is not None:
-            name = sources.picture_path(path or seen.photo, heatmap_kind(seen.diagnosis))
-            save_heatmap(heatmaps / name, seen.photo, seen.reading.heatmap)
-            extras["heatmap_file"] = path_text(heatmaps / name)
-        if embeddings:
+        if seen.reading and heatmaps is not None:
+            file = heatmaps / listed.picture_path(photo, size, heatmap_kind(seen.diagnosis))
+            # A healthy leaf has no lesion to outline.
+            heatmap = None if seen.diagnosis.diseased is False else seen.reading.heatmap
+            save_heatmap(file, photo.decoded(size), heatmap)
+            extras["heatmap_file"] = path_text(file)
+        if seen.reading and embeddings:
             extras["embedding"] = seen.reading.features.tolist()
         return seen.diagnosis.model_copy(update=extras)
 
-    def results() -> Iterator[Diagnosis]:
-        for key, diagnosis in map_ahead(answer, map(look_up, sources)):
-            if journal:
-                journal.keep(key, diagnosis)
-            yield diagnosis
-
-    return track(results(), "Diagnosing", length_hint(sources))
+    return listed.map(diagnose_one, "Diagnosing")

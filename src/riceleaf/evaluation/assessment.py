@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -11,7 +12,7 @@ from pydantic import BaseModel, Field
 from riceleaf.core.progress import track
 from riceleaf.core.threads import map_ahead
 from riceleaf.dataset.samples import Sample
-from riceleaf.diagnosis.examine import examine, judge_reading
+from riceleaf.diagnosis.examine import judge_reading, read
 from riceleaf.diagnosis.quality import FLAWS
 from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.evaluation.curves import Areas, Coverage, areas, coverage
@@ -20,7 +21,7 @@ from riceleaf.evaluation.scores import Scores, score, share
 from riceleaf.evaluation.stress import stressed
 from riceleaf.model import Model, Reading
 from riceleaf.model.metadata import ModelInfo
-from riceleaf.photos import read_photo, read_pixels
+from riceleaf.photos import PhotoSteps, read_pixels
 from riceleaf.tables.estimate import Estimate
 
 _TIMED_RUNS = 10
@@ -68,22 +69,25 @@ class Cost(BaseModel):
     ms_per_photo: float
 
 
-def predict(model: Model, samples: Sequence[Sample], stress: str | None = None) -> list[Prediction]:
-    """Run a model on labelled photos.
+def predict(model: Model, samples: Sequence[Sample]) -> list[Prediction]:
+    return predict_stressed(model, samples, [None])[0]
 
-    Args:
-        model: The model.
-        samples: Readable photos.
-        stress: A key of `STRESSES`, to change each photo first.
-    """
 
-    def one(sample: Sample) -> Prediction:
-        photo = read_photo(sample.path, model.info.resize.size)
-        seen = examine(stressed(photo, stress) if stress else photo, model)
-        assert seen.reading
-        return Prediction(sample, seen.diagnosis, seen.reading)
+def predict_stressed(
+    model: Model, samples: Sequence[Sample], stresses: Sequence[str | None]
+) -> list[list[Prediction]]:
+    """For each key of `STRESSES`, the predictions after that change to the photos."""
 
-    return list(track(map_ahead(one, samples), f"Scoring {stress or 'photos'}", len(samples)))
+    def under_each(sample: Sample) -> list[Prediction]:
+        photo = PhotoSteps(sample.path)
+        changes = [(name, partial(stressed, stress=name)) if name else None for name in stresses]
+        found = (read(photo, model, change) for change in changes)
+        return [
+            Prediction(sample, judge_reading(None, r, flaw, model.info), r) for r, flaw in found
+        ]
+
+    by_photo = list(track(map_ahead(under_each, samples), "Scoring photos", len(samples)))
+    return [[own[at] for own in by_photo] for at in range(len(stresses))]
 
 
 def rejudged(one: Prediction, info: ModelInfo) -> Prediction:

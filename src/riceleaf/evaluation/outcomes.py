@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from riceleaf.core.files import plain_cell, write_csv
 from riceleaf.core.paths import relative_path
+from riceleaf.tables.writing import plain_cell, write_csv
 
 _COLUMNS = ("path", "label", "predicted", "confidence", "verdict", "group")
 _PROBABILITY = "p_"  # starts the column of each class, as in the CSV of `diagnose`

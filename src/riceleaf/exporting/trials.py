@@ -7,7 +7,7 @@ from PIL import Image
 
 from riceleaf.core.errors import RiceleafError, UnreadablePhotoError
 from riceleaf.core.progress import note, track
-from riceleaf.diagnosis.sources import Sources
+from riceleaf.inputs.photo_list import PhotoList
 from riceleaf.photos import Pixels, Source, read_pixels
 
 _PATTERN_SIDES = (2, 3, 5, 8, 16, 32, 64, 128)  # from broad washes to fine grain
@@ -17,7 +17,7 @@ class Trials:
     """Yields each photo's pixels, or patterns of colour. Names and skips an unreadable photo."""
 
     def __init__(self, photos: Source | Iterable[Source] | None, size: int) -> None:
-        self._sources = Sources(_patterns() if photos is None else photos)
+        self._sources = PhotoList(_patterns() if photos is None else photos)
         self._size = size
         self.unreadable = 0
 
@@ -27,7 +27,7 @@ class Trials:
             try:
                 pixels = read_pixels(source, self._size)
             except UnreadablePhotoError as error:
-                note(f"Left out {source if isinstance(source, str) else 'a photo'}: {error}")
+                note(f"Left out {source if isinstance(source, str) else 'a photo'}: {error.reason}")
                 self.unreadable += 1
             else:
                 found = True

@@ -7,9 +7,11 @@ from pydantic import BaseModel, ValidationError
 
 from riceleaf.core.errors import RiceleafError
 from riceleaf.core.files import is_clutter
-from riceleaf.dataset.samples import part_named
-from riceleaf.inputs.listing import Listing, from_boxes, joined
+from riceleaf.core.tree import children, is_file, is_folder
+from riceleaf.inputs.labels import from_boxes
+from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.locating import Reference, locate
+from riceleaf.inputs.observation import Observation, part_named
 from riceleaf.tables.text import read_text
 
 
@@ -34,27 +36,18 @@ class _Coco(BaseModel):
     annotations: list[_Annotation] = []
 
 
-def read_coco_folder(folder: Path) -> Listing | None:
-    """What the COCO files in a folder or in its `annotations` list, if it has any.
-
-    Args:
-        folder: The folder.
-    """
-    files = [*sorted(folder.glob("*.json")), *sorted(folder.glob("annotations/*.json"))]
-    listings = [read_coco(file) for file in files if file.is_file() and not is_clutter(file)]
-    found = [listing for listing in listings if listing]
-    return joined(found) if found else None
+def read_coco_folder(folder: Path, listing: Listing) -> list[Observation]:
+    """What the COCO files in a folder or in its `annotations` list."""
+    paths = [p for f in (folder, folder / "annotations") if is_folder(f) for p in children(f)]
+    files = [p for p in paths if p.suffix == ".json" and is_file(p) and not is_clutter(p)]
+    return [photo for file in files for photo in read_coco(file, listing)]
 
 
-def read_coco(file: Path) -> Listing | None:
-    """List the photos of a COCO file, or return None if it is some other JSON file.
-
-    Args:
-        file: The JSON file.
-    """
+def read_coco(file: Path, listing: Listing) -> list[Observation]:
+    """The photos of a COCO file, or none if it is some other JSON file."""
     text = read_text(file)
     if '"categories"' not in text or '"file_name"' not in text:
-        return None
+        return []
     try:
         coco = _Coco.model_validate_json(text)
     except ValidationError as error:
@@ -73,11 +66,11 @@ def read_coco(file: Path) -> Listing | None:
     ]
     # The photos of `annotations/*.json` lie in or below the folder above.
     place = file.parent if file.parent.name == "annotations" else file
-    found = locate(references, place)
+    found = locate(references, place, listing)
     if references and not any(found):
         raise RiceleafError(f"{file} lists {references[0].written}, which is nowhere near it.")
     classes = {
         path or place.parent / reference.written: boxes[image.id]
         for path, reference, image in zip(found, references, coco.images, strict=True)
     }
-    return from_boxes(classes, place.parent, part)
+    return from_boxes(classes, place.parent, part, listing)

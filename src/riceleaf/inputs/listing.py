@@ -1,95 +1,84 @@
-"""What every importer returns."""
+"""A job's photos, with the account of how they were read and of all that was left out."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
+from riceleaf.core.errors import RiceleafError
 from riceleaf.core.files import path_text
-from riceleaf.core.paths import shared_steps
-from riceleaf.core.progress import note
-from riceleaf.dataset.samples import ListedPhoto, Part, part_named
+from riceleaf.core.progress import counted, some
+from riceleaf.inputs.dates import DateOrder
+from riceleaf.inputs.observation import Observation
 
-_NAMED = 5
+# Each takes in those before it. What a job does not need is not read, and so cannot stop it.
+Needs = Literal["files", "labels", "places"]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Listing:
-    photos: list[ListedPhoto]
-    empty_classes: frozenset[str] = frozenset()  # folders that hold no photo
+    """The importers are handed one, to learn what the user asked for and to add their notes."""
+
+    sources: Sequence[Path]
+    needs: Needs
+    columns: Mapping[str, Sequence[str]]  # `--column`: the headers for each role
+    date_order: DateOrder | None = None
+    utc_offset: float | None = None
+
+    photos: list[Observation] = field(default_factory=list)
+    empty_classes: set[str] = field(default_factory=set)  # folders that hold no photo
     headers: dict[str, str] = field(default_factory=dict)  # the tables' columns, by `name_key`
+    own_headers: dict[str, str] = field(default_factory=dict)  # those that results pass on
     hint: str = ""  # how to label the photos, should none have a label
+    notes: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # rows and folders that could not be read
+    searched: dict[Path, list[Path]] = field(default_factory=dict)  # the photos below folders
 
     @property
     def classes(self) -> set[str]:
         """Every class name, as it is spelled."""
         return {photo.label for photo in self.photos if photo.label} | self.empty_classes
 
-    @property
-    def has_labels(self) -> bool:
-        return any(photo.label for photo in self.photos)
+    def say(self, text: str) -> None:
+        if (text := path_text(text)) not in self.notes:
+            self.notes.append(text)
 
+    def leave_out(self, names: Collection[object], noun: str, why: str) -> None:
+        if names:
+            self.say(f"Left out {counted(len(names), noun)} {why}: {some(names)}.")
 
-def joined(listings: Collection[Listing]) -> Listing:
-    """Several listings as one.
+    def refuse_row(self, cause: str) -> None:
+        """Labels must be whole, so a bad row stops those jobs. The others name it and go on."""
+        if self.needs == "labels":
+            raise RiceleafError(cause)
+        self.faults.append(f"Left out a row. {path_text(cause)}")
 
-    Args:
-        listings: Those of several folders or tables.
-    """
-    return Listing(
-        [photo for listing in listings for photo in listing.photos],
-        frozenset(name for listing in listings for name in listing.empty_classes),
-        {key: header for listing in listings for key, header in listing.headers.items()},
-        next((listing.hint for listing in listings if listing.hint), ""),
-    )
+    def pass_over(self, folder: Path, error: OSError | None) -> None:
+        """For `find_files`."""
+        if error is None:
+            self.say(f"Left out {folder}, as its files also lie unzipped beside it.")
+            return
+        cause = path_text(f"Left out {folder}, which cannot be listed: {error.strerror}.")
+        if cause not in self.faults:
+            self.faults.append(cause)
 
+    def draft(self) -> "Listing":
+        """A blank one for reading a table that may prove of no use. `adopt` keeps its notes."""
+        return replace(self, headers={}, own_headers={}, notes=[], faults=[])
 
-def only_class(classes: Collection[str]) -> str:
-    """A photo's label: its class if it shows exactly one, and otherwise none.
+    def adopt(self, draft: "Listing") -> None:
+        for text in draft.notes:
+            self.say(text)
+        self.faults += draft.faults
+        self.headers |= draft.headers
+        self.own_headers |= draft.own_headers
+        self.hint = self.hint or draft.hint
 
-    Args:
-        classes: The classes that a photo shows.
-    """
-    return min(classes) if len(classes) == 1 else ""
-
-
-def note_several_classes(photos: Iterable[tuple[Path, Collection[str]]]) -> None:
-    """Count and name the photos that get no label because they show several classes.
-
-    Args:
-        photos: Each photo's path, and the classes that it shows.
-    """
-    several = [
-        f"{path_text(path)} ({', '.join(sorted(names))})"
-        for path, names in photos
-        if len(names) > 1
-    ]
-    if several:
-        note(f"{len(several)} photos show several classes, and so get no label: {some(several)}.")
-
-
-def from_boxes(classes: Mapping[Path, Collection[str]], folder: Path, part: Part | None) -> Listing:
-    """List photos by the classes of their boxes.
-
-    Args:
-        classes: Those of each photo's boxes. A photo with no box is unlabelled, not healthy.
-        folder: The export's top folder. A folder below it may name a photo's part of the split.
-        part: The part of the other photos.
-    """
-    note_several_classes(classes.items())
-    photos = []
-    for path, names in classes.items():
-        below = path.parent.parts[shared_steps(path.parts, folder.parts) :]
-        given = next(filter(None, map(part_named, below)), part)
-        photos.append(ListedPhoto(path, only_class(names), given, label_source="boxes"))
-    return Listing(photos, hint="A photo gets a label when all its boxes are of one class.")
-
-
-def some(names: Iterable[object]) -> str:
-    """The first few names, for a message.
-
-    Args:
-        names: All the names.
-    """
-    listed = [str(name) for name in names]
-    more = len(listed) - _NAMED
-    return ", ".join(listed[:_NAMED]) + (f" and {more} more" if more > 0 else "")
+    def for_report(self, lines: Sequence[str]) -> list[str]:
+        """Without the folders above the inputs, as reports get passed on."""
+        tops = {path for s in self.sources for path in (s.absolute().parent, s.resolve().parent)}
+        folders = {folder for top in tops for folder in (top, *top.parents) if folder.name}
+        for folder in sorted(folders, key=lambda folder: -len(folder.parts)):
+            lines = [line.replace(path_text(f"{folder}{os.sep}"), "") for line in lines]
+        return list(lines)

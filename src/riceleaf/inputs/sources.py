@@ -1,25 +1,34 @@
-"""Data sets as people keep or download them, listed without opening a photo."""
+"""The one way in: folders, tables, exports and ZIPs, listed without decoding a photo."""
 
 import os
+import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.core.files import PHOTO_SUFFIXES, StrPath, path_text
+from riceleaf.core.files import StrPath, is_own_picture, path_text
 from riceleaf.core.paths import shared_steps
-from riceleaf.core.progress import note
-from riceleaf.dataset.samples import ListedPhoto
-from riceleaf.diseases.names import means_no_label
+from riceleaf.core.progress import note, some
+from riceleaf.core.tree import find_files, is_file, is_folder, is_zip
+from riceleaf.diseases.names import class_key, means_no_label, name_key
+from riceleaf.inputs.classes import read_class_folders
 from riceleaf.inputs.coco import read_coco
-from riceleaf.inputs.folders import read_folder
-from riceleaf.inputs.listing import Listing, joined, some
-from riceleaf.inputs.photo_table import read_photo_table
+from riceleaf.inputs.columns import Columns, checked_columns
+from riceleaf.inputs.dates import DateOrder
+from riceleaf.inputs.folders import Found, read_folder
+from riceleaf.inputs.listing import Listing, Needs
+from riceleaf.inputs.merging import each_once, unnamed
+from riceleaf.inputs.observation import Observation
+from riceleaf.inputs.rows import open_tables, read_rows
 from riceleaf.inputs.yolo import read_yolo
+from riceleaf.photos import pages
+from riceleaf.tables.reading import TABLE_SUFFIXES
 
 Data = StrPath | Iterable[StrPath]
 
+_ROBOFLOW_COPY = re.compile(r"(.+)\.rf\.[0-9a-zA-Z]{16,}\.\w+")
 _HOW_TO_LABEL = (
     "Put them in a folder per class, list them in a table with the columns `path` and `label`, "
     "or label them with `riceleaf label`."
@@ -31,91 +40,138 @@ def list_photos(
     *,
     class_folders: bool = True,
     need_labels: bool = False,
-    bad_rows: list[str] | None = None,
+    columns: Columns | None = None,
 ) -> Listing:
-    """List the photos of some collections, with whatever their folders or tables say of them.
+    """List the photos of some collections, with the labels that their folders or tables give.
 
-    Args:
-        data: One collection or several: folders, tables, annotation files or single photos.
-        class_folders: Whether the subfolders of a folder are classes. If not, its photos have no
-            labels, unless it is the page's export.
-        need_labels: Leave out the photos without a label, and refuse a collection that has none.
-        bad_rows: If given, no single row of a table stops the listing. The cause of each that
-            cannot be used is added to this list.
+    Without `class_folders`, only tables give labels. With `need_labels`, photos that have none
+    are left out, and a collection that has none is refused.
     """
+    with listing_of(data, "labels", columns) as listing:
+        add_photos(listing, class_folders)
+        if need_labels:
+            _keep_labelled(listing)
+    return listing
+
+
+@contextmanager
+def listing_of(
+    data: Data,
+    needs: Needs,
+    columns: Columns | None,
+    date_order: DateOrder | None = None,
+    utc_offset: float | None = None,
+) -> Iterator[Listing]:
+    """An empty listing. Its notes are shown when the block ends, as they also explain a failure."""
     given = [data] if isinstance(data, str | os.PathLike) else data
     sources = list({os.path.realpath(source): Path(source) for source in given}.values())
-    listings = []
-    for source, collection in zip(sources, _collection_names(sources), strict=True):
-        listing = _read(source, class_folders, bad_rows)
-        photos = _each_once(_without_placeholders(listing.photos), source)
-        if need_labels:
-            photos = _labelled(photos, source, listing.hint)
-        if not photos:
-            raise RiceleafError(f"{source} holds no photos.")
-        named = [replace(photo, collection=collection) for photo in photos]
-        listings.append(replace(listing, photos=named))
-    return joined(listings)
+    listing = Listing(sources, needs, checked_columns(columns), date_order, utc_offset)
+    try:
+        yield listing
+    finally:
+        for line in (*listing.notes, *listing.faults):
+            note(line)
 
 
-def _read(source: Path, class_folders: bool, bad_rows: list[str] | None) -> Listing:
+def add_photos(listing: Listing, class_folders: bool) -> None:
+    """Fill `listing.photos` from its sources, with each photo once."""
+    found = [read_source(source, listing, class_folders) for source in listing.sources]
+    rows = [row for one in found for row in one.rows]
+    in_tables, photos = [row for row in rows if row.origin], []
+    for one, name in zip(found, _collection_names(listing.sources), strict=True):
+        for photo in (
+            own := [*one.rows, *(Observation(Path(f)) for f in unnamed(one.files, rows))]
+        ):
+            photo.collection = name
+            photos += [] if photo.origin else [photo]
+        _drop_placeholders(own, listing)
+    check_headers(listing)
+    listing.photos = [*each_once(in_tables, listing), *photos]
+    if not listing.photos:
+        raise RiceleafError("No photo is left of those that were given.")
+    for photo in listing.photos:
+        # Roboflow's augmented copies, even mosaics, share the name of their source.
+        if not photo.tie and (copy := _ROBOFLOW_COPY.fullmatch(photo.path.name)):
+            photo.tie = f"{copy[1]}/{class_key(photo.label)}"
+
+
+def read_source(source: Path, listing: Listing, class_folders: bool = False) -> Found:
+    """What one folder, ZIP, table, annotation file or photo holds."""
     suffix = source.suffix.lower()
-    if not source.exists():
-        raise UsageError(f"There is no folder or table at {source}.")
-    if source.is_dir():
-        return read_folder(source, class_folders)
-    if suffix in PHOTO_SUFFIXES:
-        return Listing([ListedPhoto(source, "")])
-    if suffix in (".yaml", ".yml"):
-        if listing := read_yolo(source.parent, source):
-            return listing
-        raise RiceleafError(f"{source} lies beside no YOLO `images` and `labels` folders.")
-    if suffix == ".json":
-        if listing := read_coco(source):
-            return listing
-        raise RiceleafError(f"{source} is no COCO file. Export the labels as COCO, YOLO or CSV.")
-    return read_photo_table(source, bad_rows)
+    if is_folder(source):
+        try:
+            found = (read_class_folders if class_folders else read_folder)(source, listing)
+        except OSError as error:
+            raise RiceleafError(f"{source} cannot be listed: {error.strerror}.") from error
+    elif not (is_file(source) or source.exists()):
+        raise UsageError(f"There is no file or folder {source}.")
+    elif suffix in (".yaml", ".yml"):
+        if not (rows := read_yolo(source.parent, listing, source)):
+            raise RiceleafError(f"{source} lies beside no YOLO `images` and `labels` folders.")
+        found = Found(rows, [])
+    elif suffix == ".json":
+        if not (rows := read_coco(source, listing)):
+            raise RiceleafError(
+                f"{source} is no COCO file. Export the labels as COCO, YOLO or CSV."
+            )
+        found = Found(rows, [])
+    elif suffix in TABLE_SUFFIXES:
+        tables = open_tables(source, listing)
+        if not any(table.headings for table in tables):
+            raise RiceleafError(
+                f"{source} has no header row with a column of photos. Name that column `path`, "
+                "or pass --column path=HEADER."
+            )
+        found = Found(read_rows(tables, listing), [])
+    else:
+        found = Found([], list(map(str, pages(source))))
+    if not any(found) and not (
+        is_folder(source) and any(is_own_picture(f.name) for f in find_files(source))
+    ):
+        raise UsageError(f"There are no photos in {source}.")
+    return found
 
 
-def _without_placeholders(photos: list[ListedPhoto]) -> list[ListedPhoto]:
+def check_headers(listing: Listing) -> None:
+    """Refuse a `--column` that no table has."""
+    for role, headers in listing.columns.items():
+        for header in headers:
+            key = name_key(header)
+            is_level = role in ("plot", "site") and re.fullmatch(r"folder[1-9]", key)
+            if not is_level and not any(known.endswith(key) for known in listing.headers):
+                has = f" The tables have: {', '.join(listing.headers.values())}." * bool(
+                    listing.headers
+                )
+                raise UsageError(f"--column {role}={header}: no table has that column.{has}")
+
+
+def _drop_placeholders(photos: list[Observation], listing: Listing) -> None:
     counts = Counter(photo.label for photo in photos if photo.label)
     placeholders = {name: count for name, count in counts.items() if means_no_label(name)}
     if placeholders:
-        note(f"Took as no label: {some(f'{name!r} ({n})' for name, n in placeholders.items())}.")
-    return [
-        photo
-        if photo.label and photo.label not in placeholders
-        else replace(photo, label="", label_source="")
-        for photo in photos
-    ]
-
-
-def _each_once(photos: list[ListedPhoto], source: Path) -> list[ListedPhoto]:
-    """A table of boxes has a row for each. Rows that disagree stay, and are reported later."""
-    once: dict[object, ListedPhoto] = {}
+        listing.say(f"Took as no label: {some(f'{n!r} ({c})' for n, c in placeholders.items())}.")
     for photo in photos:
-        key = (photo.path, photo.label, photo.given, photo.plot, photo.tie)
-        # With no file, one name may stand for several photos, as an iPhone's `image.jpg` does.
-        missing = key in once and not os.path.lexists(photo.path)
-        once.setdefault(photo.origin if missing else key, photo)
-    if repeats := len(photos) - len(once):
-        note(f"{repeats} rows of {source} repeat a photo and its label. Each photo counts once.")
-    return list(once.values())
+        if not photo.label or photo.label in placeholders:
+            photo.label, photo.label_source = "", ""
 
 
-def _labelled(photos: list[ListedPhoto], source: Path, hint: str) -> list[ListedPhoto]:
-    labelled = [photo for photo in photos if photo.label]
-    if not labelled:
-        raise RiceleafError(f"{source} has no labelled photos. {hint or _HOW_TO_LABEL}")
-    if others := [photo.origin or path_text(photo.path) for photo in photos if not photo.label]:
-        note(f"Left out {len(others)} photos with no label, such as {others[0]}.")
-    return labelled
+def _keep_labelled(listing: Listing) -> None:
+    listed = {photo.collection for photo in listing.photos}
+    labelled = {photo.collection for photo in listing.photos if photo.label}
+    # Of several exports, some may hold no confirmed photo.
+    exported = {photo.collection for photo in listing.photos if photo.export and labelled}
+    for source, name in zip(listing.sources, _collection_names(listing.sources), strict=True):
+        if name in listed - labelled - exported or not labelled:
+            raise RiceleafError(f"{source} has no labelled photos. {listing.hint or _HOW_TO_LABEL}")
+    others = [photo.origin or photo.path for photo in listing.photos if not photo.label]
+    listing.leave_out(others, "photo", "with no label")
+    listing.photos = [photo for photo in listing.photos if photo.label]
 
 
-def _collection_names(sources: list[Path]) -> list[str]:
+def _collection_names(sources: Iterable[Path]) -> list[str]:
     """Each one's own name, with as many of the folders above it as tell it from the others."""
     paths = [Path(os.path.realpath(source)) for source in sources]
-    short = [path.name if path.is_dir() else path.stem for path in paths]
+    short = [path.name if is_folder(path) and not is_zip(path) else path.stem for path in paths]
     names = []
     for name, path in zip(short, paths, strict=True):
         alike = [other for own, other in zip(short, paths, strict=True) if own == name]

@@ -10,11 +10,12 @@ from riceleaf.core.progress import note, track
 from riceleaf.core.threads import map_ahead
 from riceleaf.dataset.duplicates.search import group_copies
 from riceleaf.dataset.duplicates.store import FrameStore, frame_store
-from riceleaf.dataset.reader import inspect_photo
-from riceleaf.dataset.samples import ListedPhoto, Sample
+from riceleaf.dataset.samples import Sample, inspect_photo
 from riceleaf.dataset.seen import unseen
-from riceleaf.evaluation.readings import stored_reading
+from riceleaf.diagnosis.examine import read
+from riceleaf.inputs.observation import Observation
 from riceleaf.model import Model, Reading
+from riceleaf.photos import PhotoSteps
 
 _FIRST_STAGE = 16  # photos without a label
 
@@ -85,13 +86,12 @@ class Pile:
 
     def _open(self, id_: str, store: FrameStore) -> PilePhoto | str:
         """The photo, or why it cannot be read."""
-        sample = inspect_photo(ListedPhoto(self.paths[id_], ""), store)
-        if isinstance(sample, str):
-            return sample
+        photo = PhotoSteps(path := self.paths[id_])
         try:
-            return PilePhoto(id_, sample, stored_reading(self._model, sample.path, sample.digest))
+            sample = inspect_photo(Observation(path), photo, store)
+            return PilePhoto(id_, sample, read(photo, self._model)[0])
         except UnreadablePhotoError as error:
-            return str(error)
+            return error.reason
 
     def _grouped(self, photos: list[PilePhoto], store: FrameStore) -> list[PilePhoto]:
         photos = sorted(photos, key=lambda photo: photo.id)

@@ -6,18 +6,19 @@ from pathlib import Path
 
 from riceleaf.adapting.run import refuse_replacing
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.core.files import FOR_EXCEL, StrPath, path_text, write_csv
+from riceleaf.core.files import StrPath, path_text
 from riceleaf.core.paths import relative_path
 from riceleaf.core.progress import note
 from riceleaf.core.results import Results
 from riceleaf.dataset.reader import name_unreadable
-from riceleaf.dataset.samples import ListedPhoto
+from riceleaf.inputs.observation import Observation
 from riceleaf.inputs.sources import Data, list_photos
 from riceleaf.labelling.app import ADAPTED, create_app
 from riceleaf.labelling.learner import Learner
 from riceleaf.labelling.pile import Pile
 from riceleaf.labelling.table import SKIPPED, LabelTable, photo_id, read_sheet
 from riceleaf.model import Model, open_model
+from riceleaf.tables.writing import FOR_EXCEL, write_csv
 from riceleaf.web.server import run_app
 
 TO_LABEL = "to-label.csv"
@@ -70,7 +71,7 @@ def label(
         return table.path
 
 
-def open_work(listed: list[ListedPhoto], out: Path, model: Model) -> tuple[Pile, LabelTable]:
+def open_work(listed: list[Observation], out: Path, model: Model) -> tuple[Pile, LabelTable]:
     """The pile, still unread, and the table with every label that the user has given so far.
 
     Args:
@@ -92,7 +93,7 @@ def open_work(listed: list[ListedPhoto], out: Path, model: Model) -> tuple[Pile,
     return Pile(paths, table.paths, model), table
 
 
-def _writable(listed: list[ListedPhoto]) -> list[ListedPhoto]:
+def _writable(listed: list[Observation]) -> list[Observation]:
     """Without the photos whose names a table cannot hold, as their labels would be lost."""
     kept = []
     for photo in listed:

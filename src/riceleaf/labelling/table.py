@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.core.files import FOR_EXCEL, write_csv
 from riceleaf.core.paths import relative_path
 from riceleaf.diseases.names import RICE, match_names, means_no_label
 from riceleaf.inputs.locating import existing_file
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.tables.reading import read_table
+from riceleaf.tables.writing import FOR_EXCEL, write_csv
 
 LABELS = "labels.csv"
 SKIPPED = ""  # the label of a photo that the user passed over
@@ -47,10 +47,10 @@ def read_sheet(path: Path) -> Sheet:
     if not path.exists():
         return Sheet()
     table = read_table(path, ["path"], ["label"])
-    if "label" not in table.headers:
+    if "label" not in table.keys:
         raise RiceleafError(f"{path} has no column `label`. Add it, or choose another --out.")
     rows: dict[str, dict[str, str]] = {}
-    for row in table.rows:
+    for row in table.keyed_rows():
         cells = row.cells | {"path": row.cells["path"].replace("\\", "/")}
         if "\n" in cells["path"] + cells["label"]:
             raise RiceleafError(f"{row.origin}: a path or label spans lines. Is a quote unclosed?")
@@ -58,7 +58,7 @@ def read_sheet(path: Path) -> Sheet:
             raise RiceleafError(f"{row.origin} names no photo. Give it a path, or remove it.")
         if rows.setdefault(photo_id(_photo(path.parent, cells), path.parent), cells) != cells:
             raise RiceleafError(f"{row.origin} lists {cells['path']} again. Keep one of its rows.")
-    return Sheet(table.headers, rows)
+    return Sheet({k: h for k, h in zip(table.keys, table.headings, strict=True) if k}, rows)
 
 
 class LabelTable:

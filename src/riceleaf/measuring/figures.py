@@ -44,7 +44,6 @@ class Scale:
 def summarise(
     traces: list[Trace],
     photo: Photo,
-    path: str | None,
     scale: Scale | None,
     rating: RatingScale | None,
 ) -> Measurement:
@@ -53,11 +52,10 @@ def summarise(
     if refused := [leaf for leaf in leaves if leaf.reason]:
         # A mean over the other leaves would leave out the worst ones.
         which = f"Leaf {refused[0].number}: " if len(leaves) > 1 else ""
-        return Measurement(path=path, reason=which + refused[0].reason, leaves=leaves)
+        return Measurement(reason=which + refused[0].reason, leaves=leaves)
     diseased = sum(t.lesions.sum() * t.blade.step**2 for t in traces if t.lesions is not None)
     severity = _percent(diseased, sum(t.leaf.sum() * t.blade.step**2 for t in traces))
     return Measurement(
-        path=path,
         severity=severity,
         rating=rating.grade(severity) if rating else None,
         lesions=sum(leaf.lesions or 0 for leaf in leaves),

@@ -1,10 +1,11 @@
 """What is reported of a photo, and of each leaf in it."""
 
-from typing import Any, SupportsIndex, overload
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from riceleaf.diagnosis.tables import notebook_table
+from riceleaf.tables.records import Records
+from riceleaf.tables.table import Table
 
 _NOTEBOOK_COLUMNS = (
     *("path", "leaf", "severity", "rating", "lesions"),
@@ -63,27 +64,19 @@ class Measurement(BaseModel):
         return rows
 
 
-class Measurements(list[Measurement]):
-    """A list of measurements that prints briefly, and shows as a table in a notebook."""
+class Measurements(Records[Measurement]):
+    """What `measure` returns."""
 
     def rows(self) -> list[dict[str, Any]]:
         """The rows of the CSV file, one for each leaf, ready for `pandas.DataFrame`."""
         return [row for measurement in self for row in measurement.rows()]
 
-    @overload
-    def __getitem__(self, index: SupportsIndex) -> Measurement: ...
-    @overload
-    def __getitem__(self, index: slice) -> "Measurements": ...
-    def __getitem__(self, index: SupportsIndex | slice) -> "Measurement | Measurements":
-        if isinstance(index, slice):
-            return Measurements(super().__getitem__(index))
-        return super().__getitem__(index)
-
     def __repr__(self) -> str:
         measured = sum(measurement.severity is not None for measurement in self)
         return f"<Measurements: {measured} measured, {len(self) - measured} without a figure>"
 
-    def _repr_html_(self) -> str:
+    def preview(self) -> Table:
         rows = self.rows()
         columns = [name for name in _NOTEBOOK_COLUMNS if any(r[name] is not None for r in rows)]
-        return notebook_table(columns, ([row[name] for name in columns] for row in rows), len(rows))
+        cells = [[row[name] for name in columns] for row in rows]
+        return Table("Measurements", columns, cells, dict.fromkeys(columns, "g"))

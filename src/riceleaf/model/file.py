@@ -1,12 +1,12 @@
 """The model file: one ONNX network, with its labels, thresholds and card."""
 
 import functools
-import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 from pydantic import ValidationError
 
@@ -48,6 +48,7 @@ class Model:
         if not self.path.is_file():
             raise UsageError(f"There is no model file at {self.path}.")
         network = self.path.read_bytes()
+        self.digest = xxhash.xxh3_128_hexdigest(network)
         try:
             self._session = Session(network)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
@@ -57,11 +58,6 @@ class Model:
         self.metadata, self.provider = self._session.metadata, self._session.provider
         self.info = self._read_info()
         self._outputs = [name for name in OUTPUTS if name in self._session.outputs]
-
-    @functools.cached_property
-    def digest(self) -> str:
-        """The SHA-256 of the file."""
-        return hashlib.sha256(self.path.read_bytes()).hexdigest()
 
     @property
     def has_heatmap(self) -> bool:

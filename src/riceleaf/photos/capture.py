@@ -11,6 +11,7 @@ from typing import Any
 from PIL import ExifTags, Image
 
 from riceleaf.core.errors import UnreadablePhotoError
+from riceleaf.core.tree import open_file
 from riceleaf.photos.formats import DAMAGE, open_image
 
 
@@ -24,17 +25,12 @@ class Capture:
 
 
 def read_capture(path: str | os.PathLike[str]) -> Capture:
-    """Read a photo's EXIF without decoding its pixels. An unreadable file gives an empty result.
-
-    Args:
-        path: The photo's file.
-    """
-    with suppress(UnreadablePhotoError, Image.DecompressionBombError, *DAMAGE):
-        if Path(path).is_file():
-            with Path(path).open("rb") as stream:
-                # PNG's own `getexif` would decode the pixels in search of a late EXIF chunk.
-                exif = Image.Image.getexif(open_image(stream))
-                return Capture(_capture_time(exif), *_capture_position(exif))
+    """Read a photo's EXIF without decoding its pixels. An unreadable file gives an empty result."""
+    failures = suppress(UnreadablePhotoError, Image.DecompressionBombError, *DAMAGE)
+    with failures, open_file(Path(path)) as stream:
+        # PNG's own `getexif` would decode the pixels in search of a late EXIF chunk.
+        exif = Image.Image.getexif(open_image(stream))
+        return Capture(_capture_time(exif), *_capture_position(exif))
     return Capture()
 
 

@@ -59,6 +59,7 @@ def _stretch_sensor_values(image: Image.Image, stream: IO[bytes]) -> None:
     if not shift:
         return
     low = open_image(stream)
+    low.seek(image.tell())
     low.tile = [_with_bytes_swapped(tile) for tile in low.tile]
     bands, rows = len(image.getbands()), STRIP_PIXELS // image.width
     raised = [min(level << shift, 255) for level in range(256)] * bands

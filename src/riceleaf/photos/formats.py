@@ -2,8 +2,10 @@
 
 import importlib
 import struct
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import PurePath
+from itertools import islice
+from pathlib import Path, PurePath
 from typing import IO
 
 import pillow_heif
@@ -11,12 +13,14 @@ from PIL import ExifTags, Image, ImageFile
 
 from riceleaf.core.errors import PhotoTooLargeError, UnreadablePhotoError
 from riceleaf.core.files import RAW_SUFFIXES
+from riceleaf.core.tree import open_file
 from riceleaf.photos.png import open_png
 
 pillow_heif.register_heif_opener()
 
 MAX_PIXELS = 250_000_000  # above the 200-megapixel phones
 MAX_SIDE = 100_000
+MAX_PAGES = 10_000
 # Pillow's plugins raise all of these on damaged bytes.
 DAMAGE = (
     *(OSError, ValueError, SyntaxError, EOFError, RuntimeError),
@@ -38,7 +42,9 @@ _RAW_STARTS = (b"FUJIFILMCCD-RAW", b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FOVb")
 _RAW_AT_BYTE_8 = (b"CR\x02", b"crx ")  # Canon's two formats
 
 
-def open_image(stream: IO[bytes], max_pixels: int = MAX_PIXELS) -> ImageFile.ImageFile:
+def open_image(
+    stream: IO[bytes], max_pixels: int = MAX_PIXELS, page: int = 1
+) -> ImageFile.ImageFile:
     """Read a photo's header. `Image.open` would apply Pillow's global limit of 179 megapixels."""
     stream.seek(0)
     start = stream.read(32)
@@ -61,8 +67,8 @@ def open_image(stream: IO[bytes], max_pixels: int = MAX_PIXELS) -> ImageFile.Ima
             if name == "AVIF":  # it shares brands with HEIF, which comes next
                 continue
             raise
-        if name == "TIFF":
-            _skip_thumbnails(image)
+        if name == "TIFF" and not any(islice(_pages(image), page - 1, page)) and page > 1:
+            raise UnreadablePhotoError(f"The file has no page {page}.")
         _check_size(image, max_pixels)
         return image
     raise UnreadablePhotoError(
@@ -94,9 +100,27 @@ def _is_thumbnail(tags: Image.Exif) -> bool:
     return bool(tags.get(ExifTags.Base.NewSubfileType, 0) & 1)
 
 
-def _skip_thumbnails(tiff: Image.Image) -> None:
-    with suppress(EOFError):  # if every page is a thumbnail, the last is used
-        while _is_thumbnail(tiff.getexif()):
+def pages(path: Path) -> list[Path]:
+    """A path for each page of a TIFF file: `scan.tif`, `scan.tif#2` and so on."""
+    found = [path]
+    if path.suffix.lower() in (".tif", ".tiff"):
+        # Whatever is wrong with the file is said when it is decoded.
+        with (
+            suppress(UnreadablePhotoError, Image.DecompressionBombError, *DAMAGE),
+            open_file(path) as stream,
+        ):
+            image = open_image(stream)
+            for _ in islice(_pages(image), 1, MAX_PAGES) if image.format == "TIFF" else ():
+                found.append(path.with_name(f"{path.name}#{len(found) + 1}"))
+    return found
+
+
+def _pages(tiff: Image.Image) -> Iterator[Image.Image]:
+    """Turn to each page that is no thumbnail. A file of thumbnails alone stays at its last."""
+    with suppress(EOFError):
+        while True:
+            if not _is_thumbnail(tiff.getexif()):
+                yield tiff
             tiff.seek(tiff.tell() + 1)
 
 

@@ -4,16 +4,18 @@ import base64
 import io
 import math
 import os
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageFile
 
 from riceleaf.core.errors import PhotoTooLargeError, UnreadablePhotoError
+from riceleaf.core.tree import open_file, page_of
 from riceleaf.photos.colour import ColourSpace
 from riceleaf.photos.decoding import STRIP_PIXELS, bits_in_use, decode
 from riceleaf.photos.formats import DAMAGE, MAX_PIXELS, open_image
@@ -42,20 +44,11 @@ class Photo:
     height: int
 
     def pixels(self, size: int) -> Pixels:
-        """The resize rule of every model: the whole photo, stretched to a square.
-
-        Args:
-            size: The square's side.
-        """
+        """The resize rule of every model: the whole photo, stretched to a square."""
         return np.asarray(self.image.resize((size, size), Image.Resampling.BILINEAR))
 
     def preview(self, side: int, quality: int) -> str:
-        """A small copy without metadata, as a data URL.
-
-        Args:
-            side: Its longer side, at most.
-            quality: Of the JPEG, from 1 to 95.
-        """
+        """A JPEG without metadata, at most `side` pixels a side, as a data URL."""
         image, stream = self.image.copy(), io.BytesIO()
         image.thumbnail((side, side))
         image.save(stream, "JPEG", quality=quality)
@@ -63,61 +56,73 @@ class Photo:
 
 
 def read_pixels(source: Source, size: int) -> Pixels:
-    """Decode a photo straight to a model's input.
-
-    Args:
-        source: A path, bytes, a PIL image or an array.
-        size: The side of the model's square.
-    """
+    """Decode a photo straight to a model's input."""
     return read_photo(source, size).pixels(size)
 
 
 def read_photo(source: Source, size: int, max_pixels: int = MAX_PIXELS) -> Photo:
-    """Decode a photo. A large one comes back reduced.
+    """Decode a photo for a caller that needs `size` pixels a side. A large one comes back reduced.
 
-    Args:
-        source: A path, bytes, a PIL image or an array.
-        size: How many pixels a side the caller needs.
-        max_pixels: A file with more raises `PhotoTooLargeError`.
-
-    Raises:
-        UnreadablePhotoError: With the cause, in words for the user.
+    A bad one raises `UnreadablePhotoError`, with the cause in words for the user.
     """
-    side = math.ceil(size * 1.5)  # with this margin, resizing is close to resizing the original
-    try:
+    return read_sizes(source, size, (), max_pixels)[size]
+
+
+def read_sizes(
+    source: Source, size: int, larger: Sequence[int], max_pixels: int
+) -> dict[int, Photo]:
+    """The photo for `size`, and for those of `larger` that the same decoding gives.
+
+    That is all of them, unless it is a large JPEG: decoding one at a small scale is far quicker.
+    """
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    with explaining_failures(path):
         if isinstance(source, Image.Image | np.ndarray):
             image = source if isinstance(source, Image.Image) else _from_array(source)
             image.load()
-            return _develop(image, image.size, ColourSpace.of(image), side)
-        if isinstance(source, bytes):
-            return _read_file(io.BytesIO(source), side, max_pixels)
-        if Path(source).exists() and not Path(source).is_file():
-            raise UnreadablePhotoError("This is not a file.")
-        with Path(source).open("rb") as stream:
-            return _read_file(stream, side, max_pixels)
+            return {size: _develop(image, image.size, ColourSpace.of(image), _side(size))}
+        with io.BytesIO(source) if isinstance(source, bytes) else open_file(Path(source)) as stream:
+            image = open_image(stream, max_pixels, page_of(path)[1] if path else 1)
+            with room_to_decode(image, stream, max_pixels):
+                try:
+                    return _develop_sizes(image, stream, size, larger)
+                finally:
+                    image.close()  # its memory must be free before the next photo starts
+                    del image
+
+
+@contextmanager
+def explaining_failures(path: Path | None) -> Iterator[None]:
+    """Turn whatever reading a photo may raise into an `UnreadablePhotoError` that names it."""
+    try:
+        yield
+    except UnreadablePhotoError as error:
+        error.path = path
+        raise
     except Image.DecompressionBombError as error:  # some formats keep Pillow's own limit
-        raise PhotoTooLargeError(f"The photo is too large for its format: {error}") from error
+        raise PhotoTooLargeError(f"The photo is too large for its format: {error}", path) from error
     except MemoryError as error:
-        raise UnreadablePhotoError(
-            "There is not enough memory for this photo. Save it smaller, or as a JPEG."
-        ) from error
+        cause = "There is not enough memory for this photo. Save it smaller, or as a JPEG."
+        raise UnreadablePhotoError(cause, path) from error
     except DAMAGE as error:
+        cause = f"The file is cut off or damaged: {error}"
         if isinstance(error, OSError) and error.strerror:
-            raise UnreadablePhotoError(f"The file cannot be opened: {error.strerror}.") from error
-        raise UnreadablePhotoError(f"The file is cut off or damaged: {error}") from error
+            cause = f"The file cannot be opened: {error.strerror}."
+        raise UnreadablePhotoError(cause, path) from error
 
 
-def _read_file(stream: IO[bytes], side: int, max_pixels: int) -> Photo:
-    image = open_image(stream, max_pixels)
-    with room_to_decode(image, stream, max_pixels):
-        try:
-            full_size = image.size
-            return _develop(
-                decode(image, stream, side), full_size, ColourSpace.of(image, stream), side
-            )
-        finally:
-            image.close()  # its memory must be free before the next photo starts
-            del image
+def _develop_sizes(
+    image: ImageFile.ImageFile, stream: IO[bytes], size: int, larger: Sequence[int]
+) -> dict[int, Photo]:
+    full_size = image.size
+    decoded, colours = decode(image, stream, _side(size)), ColourSpace.of(image, stream)
+    sizes = {size, *(other for other in larger if other > size and decoded.size == full_size)}
+    return {one: _develop(decoded, full_size, colours, _side(one)) for one in sizes}
+
+
+def _side(size: int) -> int:
+    """With this margin, resizing the result is close to resizing the original."""
+    return math.ceil(size * 1.5)
 
 
 def _from_array(array: NDArray[Any]) -> Image.Image:

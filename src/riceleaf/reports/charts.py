@@ -39,12 +39,7 @@ def svg(figure: Figure) -> str:
 
 
 def inline(figure: Figure, file: Path | None = None) -> str:
-    """A figure as a data URL for a page.
-
-    Args:
-        figure: The chart.
-        file: Where to keep a copy as SVG.
-    """
+    """A figure as a data URL for a page."""
     drawn = svg(figure)
     if file:
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -67,13 +62,7 @@ def draw_lines(axes: Axes, lines: Mapping[str, Curve], **style: Any) -> None:
 def interval_chart(
     series: Mapping[str, Mapping[str, Estimate]], measure: str, *, around_zero: bool = False
 ) -> Figure:
-    """A row for each name, with a dot and its interval for each series.
-
-    Args:
-        series: The estimates, by series and then by row.
-        measure: What they estimate, for the axis.
-        around_zero: They are differences, and not shares from 0 to 1.
-    """
+    """A row for each name, with a dot and its interval for each series."""
     rows = list(dict.fromkeys(name for estimates in series.values() for name in estimates))
     figure = Figure(figsize=(6.5, 0.7 + len(rows) * (0.2 + 0.13 * len(series))))
     axes = figure.subplots()

@@ -7,6 +7,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from riceleaf.core.files import path_text, write_text
+from riceleaf.core.progress import counted
 from riceleaf.diseases.names import in_words
 from riceleaf.photos import read_photo
 from riceleaf.reports.charts import inline
@@ -32,6 +33,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(thumbnail=thumbnail, short_path=short_path, in_words=in_words)
+_templates.globals["counted"] = counted
 
 
 def write_page(path: Path, template: str, **context: object) -> None:
@@ -49,13 +51,7 @@ def figure_files(charts: Iterable[str], tables: Iterable[str]) -> list[str]:
 def write_figures(
     folder: Path, charts: Iterable[tuple[str, Figure]], tables: Mapping[str, Table]
 ) -> dict[str, str]:
-    """Write each chart as SVG and each table as CSV and LaTeX. Return the charts as data URLs.
-
-    Args:
-        folder: Gets `charts/` and `tables/`.
-        charts: With the names of their files.
-        tables: By the names of their files.
-    """
+    """Write each chart as SVG and each table as CSV and LaTeX. Return the charts as data URLs."""
     for name, table in tables.items():
         table.write(folder / "tables" / name)
     return {name: inline(figure, folder / "charts" / f"{name}.svg") for name, figure in charts}

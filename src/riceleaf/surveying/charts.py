@@ -48,11 +48,7 @@ def severity_chart(series: Sequence[Progress]) -> Figure:
 
 
 def plot_map(plots: Sequence[Progress]) -> Figure:
-    """A dot for each plot, coloured by its latest visit. The first plots are named and on top.
-
-    Args:
-        plots: Those that have a position, the worst first.
-    """
+    """A dot for each plot, coloured by its latest visit. The first plots are named and on top."""
     north, east = np.array([plot.position for plot in plots], float).T
     if np.ptp(east) > 180:  # the plots straddle the date line
         east %= 360

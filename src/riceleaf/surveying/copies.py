@@ -6,81 +6,93 @@ from itertools import pairwise
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from riceleaf.core.progress import quiet, track
+from riceleaf.core.progress import quiet, some, track
 from riceleaf.dataset.duplicates.search import group_copies
+from riceleaf.dataset.duplicates.store import FrameStore
 from riceleaf.dataset.perceptual_hash import recognised
-from riceleaf.inputs.listing import some
-from riceleaf.surveying.observations import Observation, grouped
+from riceleaf.inputs.listing import Listing
+from riceleaf.inputs.observation import grouped
+from riceleaf.surveying.findings import SurveyPhoto
 
 # A visit with more photos is searched in overlapping blocks, which bounds the memory.
 _BLOCK = 500
 _OVERLAP = 20
 
 
-def add_groups(observations: Sequence[Observation]) -> list[str]:
-    """Give a group to each photo that counts. Return what the user should know.
+def to_search(photos: Sequence[SurveyPhoto]) -> set[int]:
+    """The `id()` of each photo whose copies no phone has found already."""
+    plots = grouped(photos, lambda one: one.plot).values()
+    return {id(one) for plot in plots if not _is_settled(plot) for one in plot}
+
+
+def _is_settled(photos: Sequence[SurveyPhoto]) -> bool:
+    """A phone marks the copies among its own photos. Its word stands, so that its tally holds."""
+    return all(one.copy_of and one.export == photos[0].export for one in photos)
+
+
+def add_groups(photos: Sequence[SurveyPhoto], store: FrameStore, listing: Listing) -> None:
+    """Give a group to each photo that counts.
 
     The same leaf on another day is a new observation, so the search stays within a plot and day.
-
-    Args:
-        observations: All the photos, with their findings.
     """
-    usable = [o for o in observations if o.finding.status not in ("not_rice", "unreadable")]
+    usable = [one for one in photos if one.finding.status not in ("not_rice", "unreadable")]
     strays = {id(one) for one in _undated_copies(usable)}
     usable = [one for one in usable if id(one) not in strays]
-    for number, one in enumerate(usable):
-        one.group = number
-    joined = DisjointSet(range(len(usable)))
-    blocks: list[list[Observation]] = []
+    joined = DisjointSet(map(id, usable))
+
+    def join(same: Sequence[SurveyPhoto]) -> None:
+        for first, second in pairwise(same):
+            joined.merge(id(first), id(second))
+
+    blocks: list[list[SurveyPhoto]] = []
     for visit in grouped(usable, lambda one: (one.plot, one.day)).values():
+        for same in grouped(visit, lambda one: one.copy_of or id(one)).values():
+            join(same)
         files = grouped((one for one in visit if one.digest), lambda one: one.digest).values()
-        for first, second in (pair for same in files for pair in pairwise(same)):
-            joined.merge(first.group, second.group)
-        blocks += _blocks([same[0] for same in files])
+        for same in files:
+            join([] if _is_settled(same) else same)
+        blocks += [] if _is_settled(visit) else _blocks([same[0] for same in files])
     for block in track(blocks, "Finding copies and bursts"):
         with quiet():
-            found = group_copies([o.photo.path for o in block], digests=[o.digest for o in block])
-        for one, number in zip(block, found, strict=True):
-            joined.merge(one.group, block[found.index(number)].group)
+            found = group_copies(
+                [p.path for p in block], digests=[p.digest for p in block], store=store
+            )
+        for number in set(found):
+            same = [one for one, own in zip(block, found, strict=True) if own == number]
+            join([] if _is_settled(same) else same)
     numbers: dict[int, int] = {}
     for one in usable:
-        one.group = numbers.setdefault(joined[one.group], len(numbers))
-    return _note_shared_files(usable)
+        one.group = numbers.setdefault(joined[id(one)], len(numbers))
+    _name_shared_files(usable, listing)
 
 
-def _blocks(photos: list[Observation]) -> Iterator[list[Observation]]:
+def _blocks(photos: list[SurveyPhoto]) -> Iterator[list[SurveyPhoto]]:
     """In the order of taking, so that a burst and its copies lie together."""
-    photos.sort(
-        key=lambda o: ((o.clock or time()).replace(tzinfo=None), o.photo.path.name, o.digest)
-    )
+    photos.sort(key=lambda p: ((p.clock or time()).replace(tzinfo=None), p.path.name, p.digest))
     for start in range(0, len(photos), _BLOCK):
         if len(block := photos[max(start - _OVERLAP, 0) : start + _BLOCK]) > 1:
             yield block
 
 
-def _undated_copies(observations: Sequence[Observation]) -> Iterator[Observation]:
+def _undated_copies(photos: Sequence[SurveyPhoto]) -> Iterator[SurveyPhoto]:
     """Messaging apps strip the date. Such a copy of a plot's dated photo does not count."""
-    for photos in grouped((o for o in observations if o.digest), lambda o: o.plot).values():
-        undated = [one for one in photos if one.day is None]
-        dated = [one.perceptual_hash for one in photos if one.day]
+    for plot in grouped((one for one in photos if one.digest), lambda one: one.plot).values():
+        undated = [one for one in plot if one.day is None]
+        dated = [one.perceptual_hash for one in plot if one.day]
         hits = recognised([one.perceptual_hash for one in undated], dated)
         for one in (one for one, hit in zip(undated, hits, strict=True) if hit):
             one.remark("It has no date, and is a copy of a photo that has.")
             yield one
 
 
-def _note_shared_files(observations: Sequence[Observation]) -> list[str]:
+def _name_shared_files(photos: Sequence[SurveyPhoto], listing: Listing) -> None:
     """Nothing tells which plot or day is right, so each counts the photo."""
-    shared = [
-        same
-        for same in grouped(
-            (one for one in observations if one.digest), lambda o: o.digest
-        ).values()
-        if len({(one.plot, one.day) for one in same}) > 1
-    ]
-    for one in (one for same in shared for one in same):
+    files = grouped((one for one in photos if one.digest), lambda one: one.digest).values()
+    shared = [one for same in files if len({(p.plot, p.day) for p in same}) > 1 for one in same]
+    for one in shared:
         one.remark("The same file stands under another plot or day too.")
-    if not shared:
-        return []
-    plots = some(dict.fromkeys(one.plot for same in shared for one in same))
-    return [f"Some files stand under several plots or days, and count in each. See {plots}."]
+    if shared:
+        plots = some(dict.fromkeys(one.plot for one in shared))
+        listing.say(
+            f"Some files stand under several plots or days, and count in each. See {plots}."
+        )

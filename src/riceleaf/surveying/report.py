@@ -17,12 +17,7 @@ REPORT_FILES = (*figure_files(_CHARTS, ()), f"charts/{_GROUP_CHARTS}", "report.h
 
 
 def write_report(folder: Path, survey: Survey) -> None:
-    """Write `REPORT_FILES`. A chart that would be empty is left out.
-
-    Args:
-        folder: Where they go.
-        survey: The tallies.
-    """
+    """Write `REPORT_FILES`. A chart that would be empty is left out."""
     prefixes = {
         column: f"{_GROUP_CHARTS}/{number}-" + re.sub(r"\W+", "-", column)[:40] + "-"
         for number, column in enumerate(survey.by, 1)

@@ -1,39 +1,39 @@
 """A survey's tables, for spreadsheets and for GIS."""
 
+import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
-from riceleaf.core.files import write_csv, write_json
+from riceleaf.core.files import write_json
 from riceleaf.core.paths import relative_path
-from riceleaf.surveying.columns import PHOTO_COLUMNS, beside, own_columns
-from riceleaf.surveying.fieldbook import FieldBook
+from riceleaf.core.results import Results
+from riceleaf.diseases.names import name_key
+from riceleaf.inputs.observation import Answer
+from riceleaf.surveying.findings import SurveyPhoto
 from riceleaf.surveying.summary import INCIDENCE, Survey
 from riceleaf.surveying.tallies import Progress, Tally
+from riceleaf.tables.writing import FOR_EXCEL, write_csv
 
 SHEETS = ("photos.csv", "plots.csv", "groups.csv", "areas.csv", "plots.geojson")
 _AREA_COLUMNS = (
     *("by", "name", "measure", "visits", "first", "last", "days"),
     *("audpc", "audpc_low", "audpc_high", "mean_percent"),
 )
-_FOR_EXCEL = "utf-8-sig"  # it takes a CSV file for UTF-8 only after a byte-order mark
 
 Row = dict[str, object]
 
 
 def write_sheets(
-    draft: Path, out: Path, survey: Survey, book: FieldBook, causes: Sequence[str]
+    results: Results,
+    survey: Survey,
+    photos: Sequence[SurveyPhoto],
+    own_headers: Mapping[str, str],
+    causes: Sequence[str],
 ) -> None:
-    """Write `SHEETS`. `groups.csv` is left out if there are no groups.
-
-    Args:
-        draft: Where they go.
-        out: Where they will finally lie. Paths start from there.
-        survey: The tallies.
-        book: The photos.
-        causes: Those that get a column.
-    """
-    _write(draft / "photos.csv", _photo_rows(book, out))
+    """Write `SHEETS`, with a column for each of `causes`. `groups.csv` needs `--by`."""
+    draft = results.draft
+    _write(draft / "photos.csv", _photo_rows(photos, own_headers, results.out))
     visits = list(_plot_rows(survey, causes))
     _write(draft / "plots.csv", visits)
     if survey.by:
@@ -58,34 +58,60 @@ def _write(path: Path, rows: Iterable[Row], columns: Sequence[str] = ()) -> None
     first = [row for row in [next(rest, None)] if row]
     header = list(first[0] if first else columns)
     cells = ([row.get(column) for column in header] for row in chain(first, rest))
-    write_csv(path, chain([header], cells), _FOR_EXCEL)
+    write_csv(path, chain([header], cells), FOR_EXCEL)
 
 
 def _with_own(row: Row, own: Mapping[str, str]) -> Row:
-    return row | {beside(header, row): cell for header, cell in own.items()}
+    """Add the user's columns. One that has the name of one of ours is marked."""
+    marked = _marked(tuple(row), tuple(own))
+    return row | dict(zip(marked, own.values(), strict=True))
+
+
+@functools.lru_cache(8)
+def _marked(ours: tuple[str, ...], own: tuple[str, ...]) -> list[str]:
+    keys = set(map(name_key, ours))
+    return [f"{header} (yours)" if name_key(header) in keys else header for header in own]
 
 
 def _rounded(value: float | None, digits: int) -> float | None:
     return None if value is None else round(value, digits)
 
 
-def _photo_rows(book: FieldBook, out: Path) -> Iterator[Row]:
-    own = {key: beside(header, PHOTO_COLUMNS) for key, header in own_columns(book.headers).items()}
-    counted: set[int | None] = {None}
-    for one in book.observations:
-        cells, offset = one.photo.columns, one.clock.utcoffset() if one.clock else None
-        values = (
-            *(relative_path(one.photo.path, out), one.plot, one.day),
-            one.clock and f"{one.clock:%H:%M:%S}",
-            None if offset is None else offset.total_seconds() / 3600,
-            *(_rounded(degrees, 6) for degrees in one.position or (None, None)),
-            *(*one.finding, one.severity, one.group, one.group not in counted),
-            *(one.photo.label, cells.get("conclusion") if "verdict" in cells else None),
-            *(*one.answer, one.note),
-        )
-        counted.add(one.group)
-        row = dict(zip(PHOTO_COLUMNS, values, strict=True))
-        yield row | {header: cells.get(key) for key, header in own.items()}
+def _photo_rows(
+    photos: Sequence[SurveyPhoto], own_headers: Mapping[str, str], out: Path
+) -> Iterator[Row]:
+    firsts: dict[int | None, SurveyPhoto] = {}
+    for one in photos:
+        offset, answer = one.clock.utcoffset() if one.clock else None, one.answer or Answer()
+        north, east = (_rounded(degrees, 6) for degrees in one.position or (None, None))
+        first = one if one.group is None else firsts.setdefault(one.group, one)
+        row: Row = {
+            "path": relative_path(one.path, out),
+            "plot": one.plot,
+            "date": one.day,
+            "time": one.clock and f"{one.clock:%H:%M:%S}",
+            "utc_offset": None if offset is None else offset.total_seconds() / 3600,
+            "latitude": north,
+            "longitude": east,
+            **one.finding._asdict(),
+            "severity": one.counted_severity,
+            "group": one.group,
+            "counted": one.group is not None and first is one,
+            "confirmed": one.label,
+            "conclusion": one.conclusion,
+            **{name: cell for name, cell in answer._asdict().items() if name != "model"},
+            "note": one.note,
+            # The rest lets a later survey know each photo again, and what a person has edited.
+            "model": answer.model,
+            "id": one.id,
+            "changed": one.changed and one.changed.isoformat(timespec="milliseconds"),
+            "check": one.check,
+            "copy_of": one.copy_of and (first.copy_of or one.copy_of),
+            "accuracy": one.accuracy_m,
+            "confirmed_in_input": one.label if one.exported_label is None else one.exported_label,
+            "measured_severity": one.measured,
+        }
+        yield _with_own(row, {h: one.columns.get(key, "") for key, h in own_headers.items()})
 
 
 def _counts(tally: Tally, causes: Sequence[str]) -> Row:

@@ -1,15 +1,16 @@
 """What a survey found, for each plot, each group and the whole."""
 
+import unicodedata
 from datetime import date
 
 from pydantic import BaseModel
 
 from riceleaf.diseases.names import in_words, name_key
-from riceleaf.surveying.columns import own_columns
-from riceleaf.surveying.fieldbook import FieldBook
-from riceleaf.surveying.observations import Observation, grouped
-from riceleaf.surveying.plots import NO_PLOT, first_spelling, spelling_key
-from riceleaf.surveying.positions import centre
+from riceleaf.inputs.listing import Listing
+from riceleaf.inputs.observation import grouped
+from riceleaf.inputs.plots import NO_PLOT
+from riceleaf.inputs.positions import centre
+from riceleaf.surveying.findings import SurveyPhoto
 from riceleaf.surveying.tallies import Progress, Tally, follow, natural_order, tally
 from riceleaf.tables.table import Table
 
@@ -28,8 +29,8 @@ class Survey(BaseModel):
     plots: dict[str, Progress]
     by: dict[str, dict[str, Progress]]  # [column][value]
     unreadable: int  # photos that could not be read, and have no answer in a table
-    bad_rows: list[str]  # what is wrong with each row that was passed over
-    notes: list[str]
+    bad_rows: list[str]  # what is wrong with each row or folder that was passed over
+    notes: list[str]  # how the inputs were read, and all that was left out
 
     @property
     def days(self) -> list[date]:
@@ -78,21 +79,13 @@ def share_in_words(counts: Tally) -> str | None:
     return f"{share.value:.0%} ({100 * share.low:.0f}–{share.high:.0%})" if share else None
 
 
-def summarise(book: FieldBook, model: str, notes: list[str]) -> Survey:
-    """Tally the photos.
-
-    Args:
-        book: Photos with their findings and groups.
-        model: The model's name.
-        notes: What the user should know.
-    """
-    photos = book.observations
+def summarise(photos: list[SurveyPhoto], listing: Listing, by: list[str], model: str) -> Survey:
     by_plot = grouped(photos, lambda one: one.plot)
     if all(one.group is None for one in by_plot.get(NO_PLOT, ())) and len(by_plot) > 1:
         by_plot.pop(NO_PLOT, None)  # a row such as "Total" makes no plot
     plots = {name: follow(name, by_plot[name]) for name in sorted(by_plot, key=natural_order)}
     # A column with one value in each plot, such as its variety, describes the plots.
-    for key, header in own_columns(book.headers).items():
+    for key, header in listing.own_headers.items():
         values = {name: _values(by_plot[name], key) for name in plots}
         if all(len(found) < 2 for found in values.values()) and any(values.values()):
             for name, found in values.items():
@@ -101,23 +94,28 @@ def summarise(book: FieldBook, model: str, notes: list[str]) -> Survey:
         plot.position = centre(by_plot[name])
     return Survey(
         model=model,
-        collections=sorted({one.photo.collection for one in photos}),
+        collections=sorted({one.collection for one in photos}),
         total=tally(photos),
         overall=follow("All plots", photos),
         plots=plots,
-        by={column: _groups(photos, name_key(column)) for column in book.by},
-        unreadable=sum(one.answer.verdict == "unreadable" for one in photos),
-        bad_rows=book.bad_rows,
-        notes=notes,
+        by={column: _groups(photos, name_key(column)) for column in by},
+        unreadable=sum(not one.answer for one in photos),
+        bad_rows=listing.for_report(listing.faults),
+        notes=listing.for_report(listing.notes),
     )
 
 
-def _values(photos: list[Observation], key: str) -> list[str]:
-    cells = filter(None, dict.fromkeys(one.photo.columns.get(key) for one in reversed(photos)))
-    return list({spelling_key(cell): cell for cell in cells}.values())
+def _values(photos: list[SurveyPhoto], key: str) -> list[str]:
+    cells = filter(None, dict.fromkeys(one.columns.get(key) for one in reversed(photos)))
+    return list({_spelling(cell): cell for cell in cells}.values())
 
 
-def _groups(photos: list[Observation], key: str) -> dict[str, Progress]:
-    spelled = first_spelling()
-    groups = grouped(photos, lambda one: spelled(one.photo.column(key) or NO_VALUE))
-    return {value: follow(value, groups[value]) for value in sorted(groups, key=natural_order)}
+def _groups(photos: list[SurveyPhoto], key: str) -> dict[str, Progress]:
+    groups = grouped(photos, lambda one: _spelling(one.column(key) or NO_VALUE)).values()
+    named = {group[0].column(key) or NO_VALUE: group for group in groups}
+    return {value: follow(value, named[value]) for value in sorted(named, key=natural_order)}
+
+
+def _spelling(value: str) -> str:
+    """Not `plot_key`, as `N+` and `N-`, or the doses 0.5 and 0.05, are different treatments."""
+    return " ".join(unicodedata.normalize("NFC", value).casefold().split())

@@ -4,20 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from itertools import pairwise
 from statistics import fmean
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 from pydantic import BaseModel
 from scipy import stats
 from scipy.integrate import trapezoid
 
+from riceleaf.diseases.counting import joint_finding
 from riceleaf.evaluation.intervals import wilson
-from riceleaf.surveying.findings import joint_finding
-from riceleaf.surveying.observations import Observation, Position, grouped
+from riceleaf.inputs.observation import Position, grouped
+from riceleaf.surveying.findings import SurveyPhoto
 from riceleaf.tables.estimate import Estimate
 
 _ROUND_DAYS = 7
+_SEASON_DAYS = 180  # a rice crop is over by then
+T = TypeVar("T")
 
 
 class Tally(BaseModel):
@@ -82,21 +86,17 @@ class Progress(BaseModel):
         return {day: mean for day, mean in means if day and mean is not None}
 
 
-def tally(observations: Sequence[Observation]) -> Tally:
-    """Count some photos, each group of copies once.
-
-    Args:
-        observations: Photos with their findings and groups.
-    """
+def tally(observations: Sequence[SurveyPhoto]) -> Tally:
+    """Count some photos, each group of copies once."""
     counted = [one for one in observations if one.group is not None]
     groups = list(grouped(counted, lambda one: one.group).values())
-    findings = [joint_finding(group) for group in groups]
+    findings = [joint_finding([one.finding for one in group]) for group in groups]
     statuses = Counter(finding.status for finding in findings)
     causes = Counter(sorted(finding.cause for finding in findings if finding.cause))
     plots: dict[str, Counter[str]] = {}
     for group, finding in zip(groups, findings, strict=True):
         plots.setdefault(group[0].plot, Counter())[finding.status] += 1
-    measured = ([one.severity for one in group if one.severity is not None] for group in groups)
+    measured = ([s for one in g if (s := one.counted_severity) is not None] for g in groups)
     severities = [fmean(copies) for copies in measured if copies]
     return Tally(
         photos=len(groups),
@@ -115,13 +115,8 @@ def tally(observations: Sequence[Observation]) -> Tally:
     )
 
 
-def follow(name: str, observations: Sequence[Observation]) -> Progress:
-    """Tally some photos day by day, and take the areas under their curves.
-
-    Args:
-        name: Of the plot or group.
-        observations: Its photos, with their findings and groups.
-    """
+def follow(name: str, observations: Sequence[SurveyPhoto]) -> Progress:
+    """Tally some photos day by day, and take the areas under their curves."""
     visits = {day: tally(photos) for day, photos in _rounds(observations).items()}
     by_day = sorted(observations, key=lambda one: (one.group is not None, one.day or date.min))
     last = {one.plot: one.day for one in by_day}  # each plot's last day with a photo that counts
@@ -132,10 +127,10 @@ def follow(name: str, observations: Sequence[Observation]) -> Progress:
         latest_day=by_day[-1].day,
         areas={},
     )
-    if len(shares := progress.shares) > 1:
+    if len(shares := _last_season(progress.shares)) > 1:
         percent = [(100 * e.value, 100 * e.low, 100 * e.high) for e in shares.values()]
         progress.areas["diseased"] = _area("diseased", list(shares), percent)
-    if len(severities := progress.severities) > 1:
+    if len(severities := _last_season(progress.severities)) > 1:
         percent_of_leaf = [(mean,) for mean in severities.values()]
         progress.areas["severity"] = _area("severity", list(severities), percent_of_leaf)
     return progress
@@ -147,14 +142,14 @@ def natural_order(name: str) -> list[str | int]:
     return [int(part) if at % 2 else part for at, part in enumerate(parts)]
 
 
-def _rounds(observations: Sequence[Observation]) -> dict[date | None, list[Observation]]:
+def _rounds(observations: Sequence[SurveyPhoto]) -> dict[date | None, list[SurveyPhoto]]:
     """Pool the days that it takes to go round the plots, under the median photo's day.
 
     Day by day, a group's curve would jump between its plots. A round ends after a week, or when
     a plot is visited again, so one plot's rounds are its days.
     """
     days = grouped(observations, lambda one: one.day)
-    rounds: list[list[Observation]] = []
+    rounds: list[list[SurveyPhoto]] = []
     start, visited = date.min, set[str]()
     for day in sorted(filter(None, days)):
         plots = {one.plot for one in days[day]}
@@ -165,6 +160,12 @@ def _rounds(observations: Sequence[Observation]) -> dict[date | None, list[Obser
         rounds[-1] += days[day]
     undated = [days[None]] if None in days else []
     return {photos[(len(photos) - 1) // 2].day: photos for photos in [*undated, *rounds]}
+
+
+def _last_season(visits: dict[date, T]) -> dict[date, T]:
+    """A longer gap between two visits means another crop, or a camera with a wrong clock."""
+    starts = [later for day, later in pairwise(visits) if (later - day).days > _SEASON_DAYS]
+    return {day: visit for day, visit in visits.items() if day >= max(starts, default=date.min)}
 
 
 def _area(

@@ -12,11 +12,12 @@ from riceleaf.core.errors import UsageError
 from riceleaf.core.files import StrPath
 from riceleaf.core.progress import note
 from riceleaf.core.results import Results
-from riceleaf.dataset.reader import Data, Dataset, read_dataset
+from riceleaf.dataset.reader import Dataset, read_dataset
 from riceleaf.dataset.splits import Split, fold_dataset, split_dataset
 from riceleaf.evaluation.metrics import Comparison
 from riceleaf.evaluation.pooling import pool_runs
 from riceleaf.evaluation.reports.comparison import RESULTS
+from riceleaf.inputs.sources import Data
 from riceleaf.training import run
 from riceleaf.training.job import Job, make_job
 from riceleaf.training.options import Options

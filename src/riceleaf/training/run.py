@@ -17,14 +17,16 @@ from riceleaf.core.progress import note
 from riceleaf.core.results import Results
 from riceleaf.core.threads import RANKS
 from riceleaf.dataset.perceptual_hash import recognised
-from riceleaf.dataset.reader import Data, Dataset, read_dataset
-from riceleaf.dataset.samples import Part, Sample
+from riceleaf.dataset.reader import Dataset, read_dataset
+from riceleaf.dataset.samples import Sample
 from riceleaf.dataset.seen import unseen
 from riceleaf.dataset.splits import Ratios, Split, read_parts, split_dataset
 from riceleaf.evaluation.assessment import assess, assess_by, measure_cost, predict
 from riceleaf.evaluation.calibration import is_doubtful
 from riceleaf.evaluation.metrics import Metrics, Training
 from riceleaf.evaluation.reports import scores
+from riceleaf.inputs.observation import Part
+from riceleaf.inputs.sources import Data
 from riceleaf.model.writing import save_with_info
 from riceleaf.training import ranks
 from riceleaf.training.crop_head import refit_crop_head

@@ -5,11 +5,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from riceleaf.core.cache import file_digest
 from riceleaf.core.errors import RiceleafError, UsageError
+from riceleaf.core.tree import file_digest
 from riceleaf.diseases.names import name_key
 from riceleaf.diseases.signs import NO_SIGN, SIGNS, UNCLEAR
-from riceleaf.tables.reading import Row, read_table
+from riceleaf.tables.reading import read_table
+from riceleaf.tables.table import Row
 
 SIGN_NAMES = (NO_SIGN, *SIGNS, UNCLEAR)
 _SIGN_OF = {name_key(sign): sign for sign in SIGN_NAMES}
@@ -30,11 +31,11 @@ class SignTable:
         if not path.is_file():
             raise UsageError(f"There is no table of signs at {path}.")
         table = read_table(path, ["sign"], ["path", "weight", *_EDGES])
-        if "path" not in table.headers:
+        if "path" not in table.keys:
             raise RiceleafError(f"{path} has no column `path`.")
         self.path, self.digest = path, file_digest(path)
         self._rows: dict[tuple[str, ...], list[Sighting]] = defaultdict(list)
-        for row in table.rows:
+        for row in table.keyed_rows():
             if row.cells["sign"]:
                 parts = PurePosixPath(row.cells["path"].replace("\\", "/")).parts
                 self._rows[tuple(part for part in parts if part != "..")].append(_sighting(row))

@@ -10,11 +10,13 @@ import optuna
 import tomli_w
 
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.core.files import StrPath, write_csv, write_text
+from riceleaf.core.files import StrPath, write_text
 from riceleaf.core.progress import note
 from riceleaf.core.results import Results
-from riceleaf.dataset.reader import Data, read_dataset
+from riceleaf.dataset.reader import read_dataset
 from riceleaf.dataset.splits import split_dataset
+from riceleaf.inputs.sources import Data
+from riceleaf.tables.writing import write_csv
 from riceleaf.training.engine import DivergedError
 from riceleaf.training.job import fit, make_job
 from riceleaf.training.networks.architectures import PAPER_NETWORKS

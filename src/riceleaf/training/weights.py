@@ -8,9 +8,9 @@ import safetensors
 import safetensors.torch
 from torch import nn
 
-from riceleaf.core.cache import file_digest
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import StrPath, replacing
+from riceleaf.core.tree import file_digest
 from riceleaf.model import Model
 from riceleaf.training.networks.architectures import OWN, build_network
 from riceleaf.training.networks.base import Network

@@ -9,6 +9,7 @@ from riceleaf.diagnosis.examine import examine
 from riceleaf.diagnosis.verdicts import Cause, Diagnosis, as_one
 from riceleaf.model import Model
 from riceleaf.model.metadata import ModelInfo
+from riceleaf.photos import PhotoSteps
 from riceleaf.web.uploads import Upload
 
 _PREVIEW_SIDE = 1280
@@ -54,7 +55,8 @@ class Answer(Diagnosis):
 
 def answer_photo(upload: Upload, model: Model, options: Options, max_pixels: int) -> Answer:
     """Diagnose one upload. A broken photo is `unreadable`, but one over the limit raises."""
-    seen = examine(upload.content, model, upload.name, max_pixels)
+    photo = PhotoSteps(upload.content, max_pixels=max_pixels)
+    seen = examine(photo, model, upload.name)
     if seen.failure is PhotoTooLargeError:
         raise PhotoTooLargeError(seen.diagnosis.reason)
     extras: dict[str, Any] = {}
@@ -62,7 +64,8 @@ def answer_photo(upload: Upload, model: Model, options: Options, max_pixels: int
         grid = seen.reading.heatmap if seen.reading else None
         extras["heatmap"] = None if grid is None else grid.astype(float).round(3).tolist()
     if options.preview:
-        extras["preview"] = seen.photo.preview(_PREVIEW_SIDE, quality=90) if seen.photo else None
+        decoded = photo.decoded(model.info.resize.size) if seen.reading else None
+        extras["preview"] = decoded and decoded.preview(_PREVIEW_SIDE, quality=90)
     return _answer(seen.diagnosis, options, extras)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from string import Template
 from typing import Any
 
-from riceleaf.core.files import FORMULA_STARTS, PHOTO_SUFFIXES, StrPath
+from riceleaf.core.files import PHOTO_SUFFIXES, StrPath
 from riceleaf.diagnosis import quality
 from riceleaf.diagnosis.questions import key_settings
 from riceleaf.diagnosis.verdicts import CLEAR_ODDS, MAX_CANDIDATES
@@ -15,6 +15,7 @@ from riceleaf.diseases.names import RICE, is_healthy
 from riceleaf.diseases.signs import SIGNS, UNCLEAR
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.photos import MAX_PIXELS
+from riceleaf.tables.writing import FORMULA_STARTS
 from riceleaf.web.words import catalogues, isolate_english
 
 PAGE = Path(__file__).parent / "page"

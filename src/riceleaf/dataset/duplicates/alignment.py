@@ -21,12 +21,7 @@ class Alignment:
 
 
 def align(first: Keypoints, second: Keypoints) -> Alignment | None:
-    """The move that lays the first frame on the second, or None if their keypoints disagree.
-
-    Args:
-        first: One frame's keypoints.
-        second: The other's.
-    """
+    """The move that lays the first frame on the second, or None if their keypoints disagree."""
     here, there = _matches(first, second)
     if len(here) < _FEWEST:
         return None
@@ -52,11 +47,7 @@ def align(first: Keypoints, second: Keypoints) -> Alignment | None:
 
 
 def is_plausible(move: cv2.typing.MatLike) -> bool:
-    """Whether a move zooms and squeezes no more than copies of photos do.
-
-    Args:
-        move: An affine transform, as a 2×3 matrix.
-    """
+    """Whether a move zooms and squeezes no more than copies of photos do."""
     if not np.isfinite(move).all():
         return False
     most, least = np.linalg.svd(np.asarray(move[:, :2], np.float64), compute_uv=False)

@@ -26,13 +26,7 @@ Tally = tuple[NDArray[np.intp], NDArray[np.float64]]  # other frames, and their 
 def find_candidates(
     fetch: Fetch, frames: Sequence[int], asking: Sequence[int]
 ) -> list[tuple[int, int]]:
-    """Pairs of indices into `frames`, a few for each asking frame, the likeliest first.
-
-    Args:
-        fetch: Gives a frame's descriptors.
-        frames: The numbers of the frames to search.
-        asking: Indices of the frames for which to find candidates.
-    """
+    """Pairs of indices into `frames`, a few for each asking frame, the likeliest first."""
     tallies: dict[int, Tally] = {at: (np.zeros(0, np.intp), np.zeros(0)) for at in asking}
     for keypoints, owners in _regions(fetch, frames) if asking else ():
         if len(owners) > _NEIGHBOURS:

@@ -32,11 +32,7 @@ class Keypoints:
 
 
 def frames_of(image: Image.Image) -> list[Frame]:
-    """The photo as it is and, if it is long, as the square to which people stretch it.
-
-    Args:
-        image: An upright RGB photo.
-    """
+    """The photo as it is and, if it is long, as the square to which people stretch it."""
     stretch = math.sqrt(min(max(image.width / image.height, 1 / 16), 16))
     sizes = [(round(SIDE * stretch), round(SIDE / stretch))]
     if max(image.size) > _LONG * min(image.size):
@@ -46,11 +42,7 @@ def frames_of(image: Image.Image) -> list[Frame]:
 
 
 def keypoints_of(frame: Frame) -> Keypoints:
-    """A frame's SIFT keypoints.
-
-    Args:
-        frame: One of a photo's frames.
-    """
+    """A frame's SIFT keypoints."""
     # SIFT's usual limits would drop faint points and those on edges: all that a plain leaf has.
     sift = cv2.SIFT.create(KEYPOINTS, 3, 0.004, 200, 1.6, True)
     keypoints, found = sift.detectAndCompute(frame.grey, None)

@@ -19,14 +19,7 @@ _GROUND_WEIGHT = 0.003  # enough to decide where there is no green
 
 
 def same_scene(first: Frame, second: Frame, alignment: Alignment, bursts: bool) -> bool:
-    """Whether two aligned frames are copies or, with `bursts`, at least shots of one scene.
-
-    Args:
-        first: One frame.
-        second: The other.
-        alignment: How the first frame lies on the second.
-        bursts: Whether two shots of one scene count too.
-    """
+    """Whether two aligned frames are copies or, with `bursts`, at least shots of one scene."""
     move = alignment.move
     if abs(np.linalg.det(move[:, :2])) < 1:  # compare at the coarser of the two scales
         first, second = second, first

@@ -18,11 +18,12 @@ from scipy.cluster.hierarchy import DisjointSet
 from riceleaf.core import cache
 from riceleaf.core.progress import track
 from riceleaf.core.threads import map_ahead
+from riceleaf.core.tree import file_digest
 from riceleaf.dataset.duplicates.alignment import align
 from riceleaf.dataset.duplicates.candidates import find_candidates
 from riceleaf.dataset.duplicates.frames import Keypoints
 from riceleaf.dataset.duplicates.likeness import same_scene
-from riceleaf.dataset.duplicates.store import FrameStore, code_version, frame_store
+from riceleaf.dataset.duplicates.store import FrameStore, frame_store
 from riceleaf.dataset.duplicates.twins import THUMBNAIL_SIDE, find_twins
 
 _BATCH = 64  # pairs compared at once
@@ -38,21 +39,17 @@ def group_copies(
 ) -> list[int]:
     """A group number for each photo, counted from 0 in order of first appearance.
 
-    Args:
-        paths: Readable photos.
-        bursts: Without it, only photos that agree closely join, and some hard copies stay apart.
-        digests: The files' digests, if they are known already.
-        store: One to which photos were added as they were decoded.
+    Without `bursts`, only photos that agree closely join, and some hard copies stay apart.
     """
     if not paths:
         return []
-    known = list(map_ahead(cache.file_digest, paths)) if digests is None else digests
+    known = list(map_ahead(file_digest, paths)) if digests is None else digests
 
     def search() -> list[int]:
         with nullcontext(store) if store else frame_store() as opened:
             return _Search(paths, known, opened, bursts).run()
 
-    groups: list[int] = cache.cached_json(("groups", code_version(), bursts, *known), search)
+    groups: list[int] = cache.cached_json(("groups", bursts, *known), search)
     return groups
 
 
@@ -131,4 +128,4 @@ class _Search:
         return self._store.describe(*self._files[photo])[1][which]
 
     def _key(self, digest: str) -> cache.Key:
-        return ("comparisons", code_version(), self._bursts, digest)
+        return ("comparisons", self._bursts, digest)

@@ -4,33 +4,23 @@ Keypoints are costly, so they also go to the disk cache. Frames show the photo, 
 the job's temporary file, and are decoded again if a later job needs them.
 """
 
-import io
 import pickle
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache as memoise
-from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
 
 import cv2
-import numpy as np
 from PIL import Image
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from riceleaf.core import cache
+from riceleaf.core.cache import cached_arrays
 from riceleaf.core.errors import RiceleafError
-from riceleaf.dataset.duplicates.frames import SIDE, Frame, Keypoints, frames_of, keypoints_of
+from riceleaf.dataset.duplicates.frames import Frame, Keypoints, frames_of, keypoints_of
 from riceleaf.dataset.duplicates.twins import thumbnail
-from riceleaf.photos import Pixels, read_photo
-
-
-@memoise
-def code_version() -> str:
-    """For cache keys: another release may decode or match photos in another way."""
-    return " ".join([*map(version, ("riceleaf", "pillow", "pillow-heif")), cv2.__version__])
+from riceleaf.photos import PhotoSteps, Pixels
 
 
 class FrameStore:
@@ -41,47 +31,39 @@ class FrameStore:
         self._offsets: dict[tuple[str, str], int] = {}
 
     def add(self, digest: str, image: Image.Image) -> None:
-        """Describe a photo that was decoded for `SIDE` pixels.
-
-        Args:
-            digest: The digest of the photo's file.
-            image: An upright RGB photo.
-        """
-        frames = frames_of(image)
-        small, keypoints = thumbnail(image), [keypoints_of(frame) for frame in frames]
-        stream = io.BytesIO()
-        for array in (small, *(array for found in keypoints for array in vars(found).values())):
-            np.save(stream, array)
-        cache.store(("keypoints", code_version(), digest), stream.getvalue())
-        self._put("frames", digest, frames)
-        self._put("keypoints", digest, (small, keypoints))
+        """Describe a photo while it is decoded."""
+        self._put("frames", digest, frames := frames_of(image))
+        self._describe(digest, lambda: (image, frames))
 
     def describe(self, digest: str, path: Path) -> tuple[Pixels, list[Keypoints]]:
-        """A photo's thumbnail, and each frame's keypoints. It is decoded only if it is new.
-
-        Args:
-            digest: The digest of the photo's file.
-            path: The file.
-        """
+        """A photo's thumbnail, and each frame's keypoints. It is decoded only if it is new."""
         if ("keypoints", digest) not in self._offsets:
-            if stored := cache.load(("keypoints", code_version(), digest)):
-                self._put("keypoints", digest, _unpack(stored))
-            else:
-                self.add(digest, read_photo(path, SIDE).image)
+            self._describe(digest, lambda: self._decode(digest, path))
         described: tuple[Pixels, list[Keypoints]] = self._get("keypoints", digest)
         return described
 
     def frames(self, digest: str, path: Path) -> list[Frame]:
-        """A photo's frames, decoded again if this job has not done so.
-
-        Args:
-            digest: The digest of the photo's file.
-            path: The file.
-        """
+        """A photo's frames, decoded again if this job has not done so."""
         if ("frames", digest) not in self._offsets:
-            self._put("frames", digest, frames_of(read_photo(path, SIDE).image))
+            self._decode(digest, path)
         frames: list[Frame] = self._get("frames", digest)
         return frames
+
+    def _decode(self, digest: str, path: Path) -> tuple[Image.Image, list[Frame]]:
+        image = PhotoSteps(path).decoded().image
+        self._put("frames", digest, frames := frames_of(image))
+        return image, frames
+
+    def _describe(self, digest: str, decode: Callable[[], tuple[Image.Image, list[Frame]]]) -> None:
+        def compute() -> dict[str, Any]:
+            image, frames = decode()
+            found = [array for frame in frames for array in vars(keypoints_of(frame)).values()]
+            return {str(n): array for n, array in enumerate([thumbnail(image), *found])}
+
+        small, *arrays = cached_arrays(("keypoints", digest), compute).values()
+        each = len(Keypoints.__annotations__)
+        keypoints = [Keypoints(*arrays[at : at + each]) for at in range(0, len(arrays), each)]
+        self._put("keypoints", digest, (small, keypoints))
 
     def _put(self, kind: str, digest: str, value: object) -> None:
         with self._lock:
@@ -100,14 +82,6 @@ class FrameStore:
         with self._lock:
             self._file.seek(self._offsets[kind, digest])
             return pickle.load(self._file)
-
-
-def _unpack(stored: bytes) -> tuple[Pixels, list[Keypoints]]:
-    stream, keypoints = io.BytesIO(stored), []
-    small = np.load(stream)
-    while stream.tell() < len(stored):
-        keypoints.append(Keypoints(*(np.load(stream) for _ in Keypoints.__annotations__)))
-    return small, keypoints
 
 
 @contextmanager

@@ -14,20 +14,12 @@ _TOLERANCE = 6  # of 255, in every cell and channel
 
 
 def thumbnail(image: Image.Image) -> Pixels:
-    """A photo's colours on a small grid.
-
-    Args:
-        image: An upright RGB photo.
-    """
+    """A photo's colours on a small grid."""
     return np.asarray(image.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))
 
 
 def find_twins(thumbnails: Pixels) -> Iterator[tuple[int, int]]:
-    """Pairs of a photo and a later twin of it. No photo is both a first and a second.
-
-    Args:
-        thumbnails: One for each photo, as `thumbnail` makes them.
-    """
+    """Pairs of a photo and a later twin of it. No photo is both a first and a second."""
     keys = np.array([_key(one) for one in thumbnails])
     tree = KDTree(keys)
     taken = np.zeros(len(thumbnails), bool)

@@ -7,8 +7,6 @@ from contextlib import suppress
 from datetime import date, datetime
 from typing import Literal, get_args
 
-from dateutil.parser import parse
-
 from riceleaf.core.errors import UsageError
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -16,6 +14,13 @@ ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
 _NUMBERS = re.compile(r"(\d{1,4})\s*([-/._: ])\s*(\d{1,2})\s*\2\s*(\d{1,4})\.?(?:[T\s,]+(.*))?")
 _COMPACT = re.compile(r"(\d{4})()(\d\d)(\d\d)(?:[T\s]+(.*))?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_IN_NAME = re.compile(
+    r"(?<!\d)(\d{4}[-._ ]?\d\d[-._ ]?\d\d|\d{4}[-._ ]\d\d?[-._ ]\d\d?|\d\d?[-._ ]\d\d?[-._ ]\d{4}"
+    rf"|(\d{{4}}|\d\d?)[-._ ]?{_MONTH}[-._, ]*(\d{{4}}|\d\d?)"
+    rf"|{_MONTH}[-._ ]?\d\d?[-._, ]+(\d{{4}}|\d\d))(?!\d)",
+    re.IGNORECASE,
+)
 _FIRST_YEAR = 1990
 
 
@@ -24,12 +29,7 @@ def read_dates(cells: Mapping[str, str], order: DateOrder | None) -> dict[str, d
 
     `25/03/2026` shows that the day comes first, and so settles `04/03/2026` in the same column.
 
-    Args:
-        cells: Each distinct text, and where it first stands.
-        order: That of day, month and year, if the user has stated it.
-
-    Raises:
-        UsageError: If the column does not settle the order that its dates need.
+    `cells` holds each distinct text, and where it first stands.
     """
     readings = {text: found for text in cells if (found := possible_dates(text))}
     fitting = [o for o in ORDERS if all(o in found for found in readings.values())]
@@ -50,6 +50,11 @@ def read_dates(cells: Mapping[str, str], order: DateOrder | None) -> dict[str, d
     return dates
 
 
+def date_in_name(name: str) -> str:
+    """The date in a folder's name. It needs a whole year or a month's name, unlike `10-2-12`."""
+    return next((found[0] for found in _IN_NAME.finditer(name) if possible_dates(found[0])), "")
+
+
 def possible_dates(text: str) -> dict[DateOrder, datetime]:
     """What a text means under each order that makes sense of it."""
     found: dict[DateOrder, datetime] = {}
@@ -64,6 +69,11 @@ def possible_dates(text: str) -> dict[DateOrder, datetime]:
 
 
 def _read(text: str, order: DateOrder) -> datetime:
+    from dateutil.parser import parse  # slow to import, and most jobs read no date
+
+    if text[4:5] == "-":
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)  # a hundred times quicker
     if numbers := _NUMBERS.fullmatch(text) or _COMPACT.fullmatch(text):
         first, _, second, third, clock = numbers.groups()
         parts = dict(zip("ymd" if len(first) == 4 else order, (first, second, third), strict=True))
@@ -76,7 +86,7 @@ def _read(text: str, order: DateOrder) -> datetime:
     elif re.search("[A-Za-z]{3}", text):  # the month is named
         # dateutil takes what is missing from the default, so two defaults show a missing part.
         defaults = datetime(2000, 1, 1), datetime(2004, 3, 3)
-        one, other = (parse(text, default=day) for day in defaults)
+        one, other = (parse(text.replace("_", " "), default=day) for day in defaults)
         if one == other:
             return one
     raise ValueError(text)

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.surveying.dates import read_dates
-from riceleaf.surveying.fieldbook import read_field_book
-from riceleaf.surveying.positions import read_position
+from riceleaf.inputs.dates import read_dates
+from riceleaf.inputs.placing import place_photos
+from riceleaf.inputs.positions import read_position
+from riceleaf.inputs.sources import add_photos, listing_of
 
 DAYS = st.dates(date(1995, 1, 1), date(2026, 1, 1))
 
@@ -22,8 +23,11 @@ def days(*texts, order=None):
     return [found[text].date().isoformat() if text in found else None for text in texts]
 
 
-def read(*sources, plots=None, by=(), order=None, utc_offset=None):
-    return read_field_book(sources, plots, by, order, utc_offset)
+def read(*sources, plots=None, order=None, utc_offset=None, **columns):
+    with listing_of(sources, "places", columns, order, utc_offset) as listing:
+        add_photos(listing, class_folders=False)
+        place_photos(listing, plots)
+    return listing
 
 
 def touch(folder, *names):
@@ -84,7 +88,7 @@ def test_one_date_settles_its_column_unless_another_disagrees():
     [("-7.25", "110.5"), ("-7,25", "+1,105E2"), ("7.25 S", "E110.5"), ("7°15'00\"S", "110° 30' e")],
 )
 def test_positions_as_people_write_them(north, east):
-    assert read_position({"a": north, "b": east}, (["a"], ["b"])) == (-7.25, 110.5)
+    assert read_position(north, east) == (-7.25, 110.5)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +97,7 @@ def test_positions_as_people_write_them(north, east):
 )
 def test_what_is_no_position_is_refused(north, east):
     with pytest.raises(ValueError, match="not a position"):
-        read_position({"a": north, "b": east}, (["a"], ["b"]))
+        read_position(north, east)
 
 
 def test_the_plot_is_the_first_folder_that_is_no_date_or_camera(tmp_path):
@@ -106,17 +110,17 @@ def test_the_plot_is_the_first_folder_that_is_no_date_or_camera(tmp_path):
     season = touch(tmp_path / "2025-12-31" / "unzipped" / "season", *files)
     for source in (season, season.parent):
         found = {
-            one.photo.path.relative_to(season).as_posix(): (one.plot, one.day, one.photo.label)
-            for one in read(source).observations
+            one.path.relative_to(season).as_posix(): (one.plot, one.day, one.label)
+            for one in read(source).photos
         }
         assert found == files
-    plots = [one.plot for one in read(season / "P1", season / "2025-08-10").observations]
+    plots = [one.plot for one in read(season / "P1", season / "2025-08-10").photos]
     assert plots == ["P1", "P2"]
 
 
 def test_two_sites_never_share_a_plot_but_two_visits_do(tmp_path):
     def plots(*sources):
-        return [one.plot for one in read(*sources).observations]
+        return [one.plot for one in read(*sources).photos]
 
     folders = [touch(tmp_path / name, "1/a.jpg") for name in ("n", "s", "2025-08-03", "2025-08-10")]
     assert plots(*folders[:2]) == ["n/1", "s/1"] and plots(*folders[2:]) == ["1", "1"]
@@ -137,18 +141,15 @@ def test_a_workbook_and_a_table_of_plots(tmp_path):
         workbook.active.append(row)
     workbook.save(touch(tmp_path, "a.jpg", "b.jpg") / "book.xlsx")
     (plots := tmp_path / "layout.csv").write_text("plot,Variety\n7,IR64\n9,BR11")
-    found = read(tmp_path / "book.xlsx", plots=plots, by=["variety"])
+    found = read(tmp_path / "book.xlsx", plots=plots)
     rows = [
-        (o.plot, str(o.day), str(o.clock), o.position, o.photo.column("variety"))
-        for o in found.observations
+        (o.plot, str(o.day), str(o.clock), o.position, o.column("variety")) for o in found.photos
     ]
     assert rows == [
         ("7", "2025-08-03", "05:40:00", (23.5, 90.25), "IR64"),
         ("8", "2025-08-04", "None", None, None),
     ]
-    assert found.by == ["Variety"] and found.notes == ["layout.csv has no row for 8."]
-    with pytest.raises(UsageError, match=r"column 'treatment'.*--by takes.*Plot.*--plots"):
-        read(tmp_path / "book.xlsx", by=["treatment"])
+    assert found.notes[-1] == "layout.csv has no row for 8."
 
 
 def test_a_bad_row_is_named_and_the_rest_go_on(tmp_path):
@@ -162,10 +163,10 @@ def test_a_bad_row_is_named_and_the_rest_go_on(tmp_path):
             "d.jpg,,2025-08-03,,,B",
         )
     )
-    good, bad, plotless = found.observations
+    good, bad, plotless = found.photos
     assert (good.note, bad.day, bad.position, plotless.plot) == ("", None, None, "(no plot)")
     assert "'2025-02-31' is not a date" in bad.note and "'235'" in bad.note
-    assert len(found.bad_rows) == 1 and "line 4" in found.bad_rows[0]
+    assert len(found.faults) == 1 and "line 4" in found.faults[0]
     with pytest.raises(RiceleafError, match="line 2: '30 DAT' is not a date"):
         read(book(tmp_path, "path,plot,date", "a.jpg,P1,30 DAT", "b.jpg,P1,45 DAT"))
 
@@ -179,8 +180,8 @@ def test_the_first_releases_export_has_every_row_in_local_time(tmp_path, monkeyp
         "2025-08-02T23:42:00.000Z,N,c1,image.jpg,unsure,,0.5,blast,,,m\n"
     )
     stated = read(table, utc_offset=6)
-    assert [one.day for one in stated.observations] == [date(2025, 8, 3)] * 3
-    assert str(stated.observations[0].clock) == "05:40:00+06:00" and not stated.notes
+    assert [one.day for one in stated.photos] == [date(2025, 8, 3)] * 3
+    assert str(stated.photos[0].clock) == "05:40:00+06:00" and "UTC" not in stated.notes[-1]
     try:
         with monkeypatch.context() as patch:
             patch.setenv("TZ", "<+08>-8")
@@ -188,4 +189,4 @@ def test_the_first_releases_export_has_every_row_in_local_time(tmp_path, monkeyp
             own = read(table)
     finally:
         time.tzset()
-    assert str(own.observations[0].clock) == "07:40:00+08:00" and "UTC+0800" in own.notes[0]
+    assert str(own.photos[0].clock) == "07:40:00+08:00" and "UTC+0800" in own.notes[-1]

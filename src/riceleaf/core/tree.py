@@ -1,0 +1,207 @@
+"""Finding and opening users' files.
+
+A ZIP counts as a folder, so `week.zip/north/a.jpg` is a path, and nothing is unpacked to the disk.
+`scan.tif#2` is the second page of `scan.tif`.
+"""
+
+import errno
+import functools
+import hashlib
+import io
+import os
+import posixpath
+import re
+import threading
+import time
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from riceleaf.core.files import is_clutter, is_photo
+
+MAX_UNZIPPED_BYTES = 1_000_000_000  # of one file in a ZIP, which is read into memory
+_PAGE = re.compile(r"(.*\.tiff?)#([1-9]\d{0,5})", re.IGNORECASE)
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
+
+class Stamp(NamedTuple):
+    size: int
+    modified: float
+
+
+class _Zip:
+    """The files of a ZIP, by their paths inside it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._lock = path, threading.Lock()
+        try:
+            self._file = zipfile.ZipFile(path)
+        except _ZIP_ERRORS as error:
+            raise OSError(errno.EIO, "the ZIP is cut off or damaged", str(path)) from error
+        self.files: dict[str, zipfile.ZipInfo] = {}
+        self.folders: dict[str, set[str]] = defaultdict(set, {".": set()})
+        for member in self._file.infolist():
+            # A name such as `../a.jpg` must not lead out of the ZIP.
+            steps = [s for s in re.split(r"[/\\]", _name_of(member)) if s not in ("", ".", "..")]
+            if steps and not member.filename.endswith(("/", "\\")):
+                self.files["/".join(steps)] = member
+                for at, step in enumerate(steps):
+                    self.folders["/".join(steps[:at]) or "."].add(step)
+
+    def member(self, name: str) -> zipfile.ZipInfo:
+        if name not in self.files:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(self.path / name))
+        return self.files[name]
+
+    def read(self, name: str) -> bytes:
+        member, place = self.member(name), str(self.path / name)
+        if member.file_size > MAX_UNZIPPED_BYTES:
+            limit = f"{MAX_UNZIPPED_BYTES // 10**9} GB"
+            raise OSError(errno.EFBIG, f"the limit for a file in a ZIP is {limit}", place)
+        try:
+            with self._lock, self._file.open(member) as stream:
+                return stream.read(member.file_size + 1)
+        except _ZIP_ERRORS as error:
+            cause = "the ZIP is damaged, has a password or is packed in a rare way; unzip it first"
+            raise OSError(errno.EIO, cause, place) from error
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 without setting the flag that says so."""
+    with suppress(UnicodeError):
+        if not member.flag_bits & 0x800:
+            return member.filename.encode("cp437").decode()
+    return member.filename
+
+
+@functools.lru_cache(16)
+def _opened(path: Path, *version: int) -> _Zip:
+    return _Zip(path)
+
+
+def _in_zip(path: Path) -> tuple[_Zip, str] | None:
+    """The ZIP that a path leads into, and the rest of the path."""
+    for at, name in enumerate(path.parts[:-1], 1):
+        if name.lower().endswith(".zip") and is_zip(file := Path(*path.parts[:at])):
+            return _zip_at(file), posixpath.normpath("/".join(path.parts[at:]))
+    return None
+
+
+def _zip_at(file: Path) -> _Zip:
+    status = file.stat()
+    # A forked process must not share its parent's place in the file.
+    return _opened(file, status.st_ino, status.st_size, status.st_mtime_ns, os.getpid())
+
+
+def is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and os.path.isfile(path)
+
+
+def page_of(path: Path) -> tuple[Path, int]:
+    """The file that a path names, and which of its pages, from 1."""
+    page = _PAGE.fullmatch(path.name)
+    return (path.with_name(page[1]), int(page[2])) if page else (path, 1)
+
+
+def is_file(path: Path) -> bool:
+    """False for a pipe, whose reading would never end. It never raises."""
+    path, _ = page_of(path)
+    try:
+        zipped = _in_zip(path)
+    except OSError:
+        return False
+    return zipped[1] in zipped[0].files if zipped else os.path.isfile(path)
+
+
+def is_folder(path: Path) -> bool:
+    try:
+        zipped = _in_zip(path)
+    except OSError:
+        return False
+    return zipped[1] in zipped[0].folders if zipped else os.path.isdir(path) or is_zip(path)
+
+
+def open_file(path: Path) -> Any:
+    """A binary stream."""
+    path, _ = page_of(path)
+    if zipped := _in_zip(path):
+        stream = io.BytesIO(zipped[0].read(zipped[1]))
+        stream.name = path.name
+        return stream
+    if path.exists() and not path.is_file():
+        raise OSError(errno.EINVAL, "it is not a file", str(path))
+    return path.open("rb")
+
+
+def stamp(path: Path) -> Stamp:
+    path, _ = page_of(path)
+    if zipped := _in_zip(path):
+        member = zipped[0].member(zipped[1])
+        return Stamp(member.file_size, time.mktime((*member.date_time, 0, 0, -1)))
+    status = path.stat()
+    return Stamp(status.st_size, status.st_mtime)
+
+
+def file_digest(path: Path, algorithm: Callable[[], Any] = hashlib.sha256) -> str:
+    """The digest of a file's content, in hexadecimal. Each later page has one of its own."""
+    with open_file(path) as stream:
+        digest = hashlib.file_digest(stream, algorithm)
+    if (page := page_of(path)[1]) > 1:
+        digest.update(f"#{page}".encode())
+    return str(digest.hexdigest())
+
+
+def children(folder: Path) -> list[Path]:
+    """What a folder holds, in the order of the names."""
+    if zipped := (_zip_at(folder), ".") if is_zip(folder) else _in_zip(folder):
+        return [folder / name for name in sorted(zipped[0].folders.get(zipped[1], ()))]
+    return sorted(folder.iterdir(), key=lambda path: path.name)
+
+
+def find_files(
+    folder: Path, passed_over: Callable[[Path, OSError | None], object] = lambda *_: None
+) -> Iterator[Path]:
+    """Every file below a folder but clutter. Links are followed, but never back up.
+
+    `passed_over` hears of each subfolder that cannot be listed, with the error, and of each ZIP
+    whose files also lie unzipped beside it.
+    """
+
+    def walk(here: Path, above: frozenset[Path]) -> Iterator[Path]:
+        above = above | {here.resolve(), *here.resolve().parents}
+        for path in children(here):
+            if is_clutter(path):
+                continue
+            if not is_folder(path):
+                yield path
+            elif path.resolve() not in above:
+                try:
+                    if is_zip(path) and is_unzipped(path):
+                        passed_over(path, None)
+                    else:
+                        yield from walk(path, above)
+                except OSError as error:
+                    passed_over(path, error)
+
+    return walk(folder, frozenset())
+
+
+def find_photos(folder: Path) -> Iterator[Path]:
+    return filter(is_photo, find_files(folder))
+
+
+def is_unzipped(file: Path) -> bool:
+    """Whether each of its files lies beside it, or in a folder of its name."""
+    members = {n: m for n, m in _zip_at(file).files.items() if not is_clutter(Path(n))}
+
+    def same(path: Path, member: zipfile.ZipInfo) -> bool:
+        return os.path.isfile(path) and path.stat().st_size == member.file_size
+
+    return any(
+        all(same(top / name, member) for name, member in members.items())
+        for top in (file.parent, file.with_suffix(""))
+    )

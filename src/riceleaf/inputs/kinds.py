@@ -1,0 +1,130 @@
+"""The kinds of table that riceleaf knows, and the usual headers of each role."""
+
+import re
+from dataclasses import dataclass, field
+
+from riceleaf.tables.table import Table
+
+Names = dict[str, tuple[str, ...]]  # for each role, its headers' keys. The first one found wins
+
+TRUTHS = (
+    *("confirmed", "confirmedlabel", "confirmedclass", "truelabel", "trueclass", "true", "truth"),
+    *("groundtruth", "actual", "actuallabel", "actualclass", "correctlabel", "correctclass"),
+)
+LABELS = ("label", "labels", "class", "classname", "disease", "diagnosis", "category", "choice")
+# The roles that `--column` takes.
+USUAL: Names = {
+    "path": (
+        *("path", "filepath", "imagepath", "photopath", "file", "filename", "image", "imagename"),
+        *("imageid", "photo", "photoname", "photoid", "imagefile", "img"),
+    ),
+    "label": (*TRUTHS, *LABELS),
+    "split": ("split",),
+    "group": ("group",),
+    "plot": ("plot", "plotid", "plotno", "plotnumber", "plotname", "plotcode", "field"),
+    "site": ("site", "location", "trial", "farm", "village", "field"),
+    "block": ("block", "rep", "replicate", "replication"),
+    "variety": ("variety", "cultivar", "genotype", "accession", "line", "entry"),
+    "treatment": ("treatment",),
+    "date": (
+        *("date", "datetime", "timestamp", "surveydate", "visitdate", "observationdate"),
+        *("assessmentdate", "scoringdate", "samplingdate", "photodate", "datetaken"),
+        *("datetimeoriginal", "time"),
+    ),
+    "time": ("time",),
+    "utc_offset": ("utcoffset",),
+    "latitude": ("latitude", "lat", "gpslatitude", "gpslat", "decimallatitude"),
+    "longitude": (
+        *("longitude", "lon", "long", "lng", "gpslongitude", "gpslon", "decimallongitude"),
+    ),
+    "position": (),  # both in one cell; found by its content
+    "severity": (),  # a person's figure in percent. Under that header, people also write scores
+}
+_GUESSES: Names = {
+    "guess": ("predicted", "prediction", "suggestion", "guess"),
+    "label_source": ("labelsource",),
+}
+_ANSWERS: Names = {
+    "guess": ("label",),
+    **{name: (name,) for name in ("verdict", "confidence", "candidates", "diseased", "model")},
+    "conclusion": ("conclusion",),
+}
+_RECORDS: Names = {
+    **_ANSWERS,
+    **{name: (name,) for name in ("id", "changed", "deleted", "check", "accuracy")},
+    "copy_of": ("copyof",),
+    "label": ("confirmed",),
+    "group": (),
+}
+_UNUSED_ANSWERS = r"p_.*|sign|answers|reason|heatmap_file"
+_FORM_DATES = (*USUAL["date"], "start", "today")  # never the time of the upload
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    marks: tuple[str, ...]  # it has all the keys in one of these
+    names: Names = field(default_factory=dict)  # where they differ from the usual
+    unused: str = ""  # a pattern for the headers that are not the user's own
+    is_export: bool = True  # it is read wherever it lies in a folder
+    groups: str = ""  # a form puts the names of a question's groups before it, with this sign
+
+
+SURVEY = Kind(
+    "survey's photos.csv",
+    ("counted verdict status confirmed",),
+    _RECORDS
+    | {"severity": ("severity",), "measured": ("measuredseverity",), "source": ("source",)}
+    | {"exported_label": ("confirmedininput",)},
+    r"status|cause|group|counted|note",
+)
+APP = Kind(
+    "the app's export",
+    ("check verdict confirmed",),
+    # Its `time` holds the day too, in a form that Excel does not rewrite.
+    _RECORDS | {"path": ("path", "exportedas"), "date": ("time", "date"), "time": ()},
+    rf"{_UNUSED_ANSWERS}|date",
+)
+KOBO = Kind(
+    "a KoboToolbox export",
+    ("uuid submissiontime", "uuid index", "submissionuuid parentindex"),
+    {"date": _FORM_DATES, "id": ("id", "uuid"), "review": ("validationstatus",)},
+    r"_.*|.*_URL|start|end|today|meta/.*",
+    groups="/",
+)
+ODK = Kind(
+    "an ODK Central export",
+    ("key submissiondate", "key parentkey"),
+    {"date": _FORM_DATES, "id": ("key",), "review": ("reviewstate",)},
+    r"Submi[st].*|Attachments.*|Status|Edits|FormVersion|DeviceID|PARENT_KEY|meta-.*|start|end"
+    r"|today|.*-(Altitude|Accuracy)",
+    groups="-",
+)
+FIELD_BOOK = Kind(
+    "a Field Book export",
+    ("trait value timestamp",),
+    # The unique id comes first, as each field numbers its plots from 1.
+    {"plot": ("plotid", "uniqueid", "observationunitdbid", *USUAL["plot"])},
+    r"value|number|attached_.*|device_name",
+)
+DIAGNOSES = Kind(
+    "a table of diagnoses",
+    ("label verdict", "label candidates", "label confidence model"),
+    _ANSWERS | {"label": tuple(name for name in USUAL["label"] if name != "label")},
+    _UNUSED_ANSWERS,
+    is_export=False,
+)
+PLAIN = Kind("a table", (), _GUESSES, is_export=False)
+_EXPORTS = (SURVEY, APP, KOBO, ODK, FIELD_BOOK)
+
+
+def marked_kind(keys: set[str], kinds: tuple[Kind, ...] = _EXPORTS) -> Kind | None:
+    return next((k for k in kinds if any(keys.issuperset(m.split()) for m in k.marks)), None)
+
+
+def kind_of(table: Table) -> Kind:
+    keys = set(table.keys)
+    if any(re.match("p_", heading) for heading in table.headings):
+        keys.add("model")  # its probabilities show a model's answers, as its name would
+    names_its_guess = not keys.isdisjoint(_GUESSES["guess"])
+    return marked_kind(keys, _EXPORTS if names_its_guess else (*_EXPORTS, DIAGNOSES)) or PLAIN

@@ -1,0 +1,161 @@
+"""What an export says of each record: its id, its last change, and the model's answer."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone
+from pathlib import PurePosixPath
+
+from riceleaf.core.errors import RiceleafError
+from riceleaf.core.tree import stamp
+from riceleaf.diseases.names import means_no_label, name_key, plot_key
+from riceleaf.inputs.columns import YES, Layout
+from riceleaf.inputs.kinds import APP, KOBO, SURVEY
+from riceleaf.inputs.observation import Answer, Export, Observation
+
+_APP_FILE = re.compile(r"\d{4}-\d\d-\d\d(?:-\d{6})?-([0-9a-z]{14})\.jpg")
+_UNCONFIRMED_FOLDER = "unlabelled"
+_REJECTED = ("rejected", "notapproved", "validationstatusnotapproved")
+
+
+def id_in_name(name: str) -> str:
+    """Every release of the app has put a photo's id in its file's name."""
+    found = _APP_FILE.fullmatch(name)
+    return found[1] if found else ""
+
+
+def read_records(layout: Layout, rows: Sequence[Observation]) -> None:
+    """Fill in what riceleaf, KoboToolbox or ODK Central wrote beside the user's own cells."""
+    columns = {role: layout.cells(role) for role in layout.roles}
+    cells = [{role: column[at] for role, column in columns.items()} for at in range(len(rows))]
+    for row, own in zip(rows, cells, strict=True):
+        row.answer, row.conclusion = _answer(own), own.get("conclusion", "")
+        row.severity = _persons_severity(row, own)
+        row.id, row.check, row.changed = (
+            own.get("id", ""),
+            own.get("check", ""),
+            _time(own.get("changed")),
+        )
+        row.tie, row.accuracy_m = row.tie or row.check, _number(own.get("accuracy"))
+        row.deleted = (
+            own.get("deleted", "").casefold() in YES or name_key(own.get("review", "")) in _REJECTED
+        )
+    if layout.kind is APP:
+        _read_app_rows(layout, rows, cells)
+    elif layout.kind is SURVEY:
+        for row, own in zip(rows, cells, strict=True):
+            # Release 0.4.0 wrote no such column. Its `source` shows which classes it was given.
+            before = row.label if own.get("source") == "confirmed" else ""
+            row.exported_label, row.copy_of = (
+                own.get("exported_label", before),
+                own.get("copy_of") or None,
+            )
+        _set_export(layout, rows, [], frozenset())
+    elif layout.kind.groups:
+        _read_submissions(layout, rows)
+
+
+def _read_app_rows(
+    layout: Layout, rows: Sequence[Observation], cells: Sequence[dict[str, str]]
+) -> None:
+    times = [_time(own.get("date"), _number(own.get("utc_offset"))) for own in cells]
+    has_ids = "id" in layout.roles
+    # The ZIP of confirmed photos says nothing of the others, and not when it was made.
+    confirmed_only = not has_ids and all(row.label for row in rows)
+    places = Counter[str]()
+    for row, own, time in zip(rows, cells, times, strict=True):
+        path = PurePosixPath(
+            (row.column("path") or row.column("exported_as") or "").replace("\\", "/")
+        )
+        row.id = row.id or id_in_name(path.name)
+        row.copy_of = (own["copy_of"] or row.id) if "copy_of" in own else None
+        # The photo's folder shows the class that the phone had, and so whether a person edited it.
+        folder = "" if path.parent.name == _UNCONFIRMED_FOLDER else path.parent.name
+        is_same = _letters(folder) == _letters(row.label[:60]) or (
+            path.name and not path.parent.name
+        )
+        row.exported_label = "" if confirmed_only else row.label if is_same else folder
+        # Release 0.2.0 gave no path for an unconfirmed photo.
+        place = f"{row.check}/{time and int(time.timestamp())}/{row.column('photo') or path.name}"
+        places[place] += 1
+        row.place_in_check = f"{place}/{places[place]}" if row.check else ""
+    plots = frozenset(
+        plot_key(o.get("plot", "")) for o, r in zip(cells, rows, strict=True) if not r.deleted
+    )
+    partial = all(row.label for row in rows if not row.deleted)
+    _set_export(layout, rows, times, frozenset() if partial else None if len(plots) > 1 else plots)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def _read_submissions(layout: Layout, rows: Sequence[Observation]) -> None:
+    sent = [row.column("_submission_time") or row.column("SubmissionDate") for row in rows]
+    repeats = Counter[str]()
+    for row, time in zip(rows, sent, strict=True):
+        if layout.kind is KOBO and row.id:  # its ids are numbers, which a repeat's rows share
+            repeats[row.id] += 1
+            row.id = f"{row.id}@{re.sub(r'[^0-9]', '', time or '')[:12]}/{repeats[row.id]}"
+
+    _set_export(layout, rows, list(map(_time, sent)), frozenset())
+
+
+def _set_export(
+    layout: Layout,
+    rows: Sequence[Observation],
+    times: Sequence[datetime | None],
+    whole_plots: frozenset[str] | None,
+) -> None:
+    latest = max((time.timestamp() for time in times if time), default=0)
+    export = Export(
+        latest, stamp(layout.table.source.path).modified, layout.table.title, whole_plots
+    )
+    for row in rows:
+        row.export = export
+
+
+def _answer(cells: dict[str, str]) -> Answer | None:
+    verdict = cells.get("verdict")
+    if verdict not in ("diagnosed", "unsure", "not_rice", "unreadable"):
+        return None
+    return Answer(
+        verdict,
+        cells.get("guess") or None if verdict == "diagnosed" else None,
+        _number(cells.get("confidence")),
+        cells.get("candidates", ""),
+        _truth(cells.get("diseased", "")),
+        cells.get("model", ""),
+    )
+
+
+def _truth(cell: str) -> bool | None:
+    """The app writes `true`, which a spreadsheet may save as `TRUE` or as 1."""
+    return {"true": True, "1": True, "false": False, "0": False}.get(cell.casefold())
+
+
+def _persons_severity(row: Observation, cells: dict[str, str]) -> float | None:
+    cell = cells.get("severity", "")
+    if means_no_label(cell):
+        return None
+    percent = _number(cell.removesuffix("%"))
+    if percent is None or not 0 <= percent <= 100:
+        raise RiceleafError(
+            f"{row.origin}: the severity is {cell!r}. Write a percent from 0 to 100."
+        )
+    return None if percent == _number(cells.get("measured")) else percent
+
+
+def _number(cell: str | None) -> float | None:
+    with suppress(ValueError):
+        return float((cell or "").replace(",", "."))
+    return None
+
+
+def _time(cell: str | None, utc_offset: float | None = None) -> datetime | None:
+    with suppress(ValueError, OverflowError):
+        time = datetime.fromisoformat(cell or "")
+        zone = timezone(timedelta(hours=utc_offset)) if utc_offset else UTC
+        return time if time.tzinfo else time.replace(tzinfo=zone)
+    return None

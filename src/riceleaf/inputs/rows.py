@@ -1,0 +1,233 @@
+"""From a table's rows to observations."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from riceleaf.core.errors import RiceleafError
+from riceleaf.core.progress import counted, some
+from riceleaf.core.tree import children, is_file
+from riceleaf.diseases.names import means_no_label
+from riceleaf.inputs.columns import Layout, header_fits, names_photo, read_layout
+from riceleaf.inputs.forms import with_parents
+from riceleaf.inputs.kinds import APP, ODK, SURVEY, USUAL, kind_of
+from riceleaf.inputs.labels import (
+    classes_of_rows,
+    label_source,
+    labelling_hint,
+    name_several,
+    only_class,
+)
+from riceleaf.inputs.listing import Listing
+from riceleaf.inputs.locating import Reference, locate
+from riceleaf.inputs.observation import Observation, part_named
+from riceleaf.inputs.plots import read_plots
+from riceleaf.inputs.positions import read_positions
+from riceleaf.inputs.records import read_records
+from riceleaf.inputs.times import read_times
+from riceleaf.tables.reading import read_sheets
+from riceleaf.tables.table import Table
+
+_SHOWN_ROLES = {
+    "files": (),
+    "labels": ("label", "ticked", "guess", "split", "group"),
+    "places": ("label", "ticked", "guess", *list(USUAL)[4:], "latitude_side", "longitude_side"),
+}
+
+
+def open_tables(path: Path, listing: Listing) -> list[Table]:
+    """The sheets of a file. Those that list no photos have no headings."""
+
+    def sheets(file: Path) -> list[Table]:
+        return read_sheets(file, lambda rows: header_fits(rows, listing.columns.get("path", ())))
+
+    own, related = sheets(path), list[Table]()
+    if own and kind_of(own[0]) is ODK:  # the repeats of `form.csv` are `form-leaves.csv` and so on
+        for file in children(path.parent):
+            if (
+                file.suffix == ".csv"
+                and file != path
+                and file.stem.split("-")[0] == path.stem.split("-")[0]
+            ):
+                repeat = "PARENT_KEY" in (table := sheets(file)[0]).headings
+                (own if repeat and file.stem.startswith(f"{path.stem}-") else related).append(table)
+    return [with_parents(table, [*own, *related]) for table in own]
+
+
+def read_rows(tables: Sequence[Table], listing: Listing) -> list[Observation]:
+    """An observation for each photo that the sheets of one file name."""
+    photos, without = [], []
+    for table in tables:
+        layout = read_layout(table, listing.columns, labels=listing.needs != "files")
+        if layout.photos or layout.kind is APP:
+            photos += _read(layout, listing)
+        elif not layout.kind.groups or not tables[1:]:  # a form's main table serves its repeats
+            without.append(table.title)
+    listing.leave_out(without, "sheet", "(hidden, or with no photos)")
+    return photos
+
+
+def _read(layout: Layout, listing: Listing) -> list[Observation]:
+    table, roles = layout.table, layout.roles
+    for cause in table.source.broken:
+        listing.refuse_row(cause)
+    classes, source, keys = classes_of_rows(layout), label_source(layout), table.keys
+    rows = [
+        Observation(
+            # A row that names no file gets a path below the table itself, which cannot exist.
+            table.source.path / f"line {line}",
+            only_class(names),
+            part_named(split),
+            {key: str(cell) for key, cell in zip(keys, cells, strict=True) if key},
+            label_source=source,
+            tie="" if means_no_label(tie) else tie,
+            origin=f"{table.title}, line {line}",
+        )
+        for cells, line, names, split, tie in zip(
+            *(table.rows, table.source.lines, classes),
+            *(layout.cells("split"), layout.cells("group")),
+            strict=True,
+        )
+    ]
+    for row, split in zip(
+        rows, layout.cells("split") if listing.needs == "labels" else (), strict=False
+    ):
+        if not row.given and not means_no_label(split):
+            raise RiceleafError(
+                f"{row.origin}: the split is {split!r}. Write train, val or test, or pass "
+                "--column split= if that column means something else."
+            )
+    read_records(layout, rows)
+    named = list(_with_photos(layout, rows, listing))
+    if listing.needs == "places":
+        ats = [at for at, _ in named]
+        photos = [photo for _, photo in named]
+        read_plots(layout, ats, photos, listing)
+        read_times(layout, ats, photos, listing)
+        read_positions(layout.cells, ats, photos)
+    name_several(((photo.path, classes[at]) for at, photo in named), listing)
+    if "label" not in roles or layout.kind is APP:
+        listing.hint = listing.hint or labelling_hint(layout)
+    _describe(layout, listing)
+    return [photo for _, photo in named]
+
+
+def _with_photos(
+    layout: Layout, rows: list[Observation], listing: Listing
+) -> Iterator[tuple[int, Observation]]:
+    """Each row's place in the table, and a copy of it for each photo that it names."""
+    table, spanning = layout.table, set()
+    for at in (*layout.photos, *([layout.roles["label"]] if "label" in layout.roles else ())):
+        spanning |= {row for row, cell in enumerate(table.column(at)) if "\n" in cell}
+    for at in sorted(spanning):
+        listing.refuse_row(f"{rows[at].origin}: a path or label spans lines. Is a quote unclosed?")
+    columns = {c: _find_files(layout, c, rows, spanning, listing) for c in layout.photos}
+    found = {c: paths for c, paths in columns.items() if any(map(is_file, paths.values()))}
+    has_answers = layout.kind in (APP, SURVEY)  # and so is of use without its photos
+    if layout.kind is APP and not found and "exportedas" in table.keys:
+        found = _originals(layout, rows, listing)
+    if not found and not has_answers and (missing := [p for p in columns.values() if p]):
+        at, path = next(iter(missing[0].items()))
+        raise MissingPhotosError(
+            f"{rows[at].origin}: there is no photo at {path.absolute()}. Put the photos, or their "
+            "ZIP, in the table's folder, and write paths from there."
+        )
+    # A column with a usual header may hold a second name of the photo, and not a second photo.
+    numbered = {c: paths for c, paths in columns.items() if table.keys[c][-1:].isdigit()}
+    found = dict(sorted((found | numbered if found else columns).items()))
+    layout.photos, unnamed = list(found), []
+    for at, row in enumerate(rows):
+        paths = {p[at]: table.keys[c] for c, p in reversed(found.items()) if at in p}
+        if existing := {path.stem for path in paths if paths.keys() - {path} and is_file(path)}:
+            paths = {p: key for p, key in paths.items() if p.stem not in existing or is_file(p)}
+        for path, key in reversed(paths.items()):
+            yield (
+                at,
+                replace(
+                    row, path=path, id=row.id and (row.id if has_answers else f"{row.id}/{key}")
+                ),
+            )
+        if not paths and has_answers:
+            yield at, row
+        elif not paths and at not in spanning:
+            unnamed.append(str(table.source.lines[at]))
+    if unnamed:
+        listing.say(
+            f"{table.title}: left out {counted(len(unnamed), 'row')} with no photo, at line "
+            f"{some(unnamed)}."
+        )
+
+
+class MissingPhotosError(RiceleafError):
+    """No photo of a table exists."""
+
+
+def _find_files(
+    layout: Layout, column: int, rows: list[Observation], skip: set[int], listing: Listing
+) -> dict[int, Path]:
+    """The path for each row with a photo in that column, also where the file is missing."""
+    table = layout.table
+    # A column that was chosen for its content, as Field Book's `value`, holds other things too.
+    by_header = column in layout.named(USUAL["path"]) or "path" in listing.columns
+    references = {
+        at: Reference.of(cell, rows[at], rows[at].given or part_named(table.source.path.stem))
+        for at, cell in enumerate(table.column(column))
+        if cell and at not in skip and (by_header or names_photo(cell))
+    }
+    home, media = table.source.path, "media" if layout.kind is ODK else ""
+    found = locate(list(references.values()), home, listing, media)
+    return {
+        at: path or home.parent / media / reference.written
+        for (at, reference), path in zip(references.items(), found, strict=True)
+    }
+
+
+def _originals(
+    layout: Layout, rows: list[Observation], listing: Listing
+) -> dict[int, dict[int, Path]]:
+    """The table of 0.2.0 came without photos. The phone's own files may lie beside it."""
+    for column in layout.named(["photo"]):
+        names = layout.table.column(column)
+        shared = {n for n, same in Counter(names).items() if same > 1}  # as an iPhone's `image.jpg`
+        skip = {at for at, name in enumerate(names) if name in shared}
+        paths = _find_files(layout, column, rows, skip, listing)
+        if any(map(is_file, paths.values())):
+            return {column: paths}
+    return {}
+
+
+def _describe(layout: Layout, listing: Listing) -> None:
+    """Say how the table was read, and record its headers."""
+    table, kind = layout.table, layout.kind
+    shown = {
+        role: layout.roles[role] for role in _SHOWN_ROLES[listing.needs] if role in layout.roles
+    }
+    passed_on = ("site", "block", "variety", "treatment", "split", "group")
+    used = {*layout.photos, *layout.classes}
+    used |= {at for role, at in layout.roles.items() if role not in passed_on}
+    own = [
+        at
+        for at, heading in enumerate(table.headings)
+        if heading and at not in used and not re.fullmatch(kind.unused, heading)
+    ]
+    listing.headers |= {key: h for key, h in zip(table.keys, table.headings, strict=True) if key}
+    listing.own_headers |= {table.keys[at]: table.headings[at] for at in own}
+
+    def quoted(columns: Sequence[int]) -> str:
+        return ", ".join(repr(table.headings[at]) for at in columns)
+
+    text = f"Read {table.title} as {kind.name} with {counted(len(table.rows), 'row')}."
+    if kind not in (APP, SURVEY) or listing.columns:
+        roles = [f"path = {quoted(layout.photos)}"]
+        roles += [f"{role} = {quoted([at])}" for role, at in shown.items()]
+        roles += [f"a column for each class: {quoted(layout.classes)}"] * bool(layout.classes)
+        text += f" Columns: {'; '.join(roles)}."
+    if (others := [at for at in own if at not in shown.values()]) and kind not in (APP, SURVEY):
+        text += f" With no role: {quoted(others)}."
+    if any(layout.filled(at) for at, key in enumerate(table.keys) if not key and at not in used):
+        text += " Left out the cells that have no header."
+    if not table.source.is_unicode:
+        text += " It is not Unicode, and was taken for Windows-1252."
+    listing.say(text)

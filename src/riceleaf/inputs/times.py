@@ -1,0 +1,114 @@
+"""When each photo was taken, in local time: from its row, else its EXIF, else its folder."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta, timezone
+from pathlib import Path
+
+from riceleaf.core.errors import RiceleafError, UsageError
+from riceleaf.core.tree import is_file, is_folder
+from riceleaf.diseases.names import means_no_label
+from riceleaf.inputs.columns import Layout
+from riceleaf.inputs.dates import date_in_name, read_dates
+from riceleaf.inputs.listing import Listing
+from riceleaf.inputs.observation import Observation, grouped
+
+_CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?\s*([ap]\.?m\.?|z|[-+]\d\d:?\d\d)?", re.I)
+_SERIAL = re.compile(r"[3-6]\d{4}([.,]\d+)?")  # a spreadsheet's date that lost its format
+_SERIAL_START = datetime(1899, 12, 30)
+_DAYLIGHT = range(4, 21)  # the hours at which photos are taken in a field
+_FIRST_CAMERA_YEAR = 2001  # a clock that lost its power starts again in 1970, 1980 or 2000
+
+
+def read_times(
+    layout: Layout, rows: Sequence[int], photos: Sequence[Observation], listing: Listing
+) -> None:
+    """Set the day and time of each photo whose row gives them. A time in UTC stays in UTC."""
+    days, clocks, offsets = map(layout.cells, ("date", "time", "utc_offset"))
+    if any(map(_SERIAL.fullmatch, days)):
+        listing.say(f"{layout.table.title}: took numbers such as 46115 for a spreadsheet's dates.")
+    texts = [_joined(days[at], clocks[at]) for at in rows]
+    dated = [row for row in zip(rows, photos, texts, strict=True) if row[2]]
+    origins = {text: photo.origin for _, photo, text in reversed(dated)}
+    dates = read_dates(dict(reversed(origins.items())), listing.date_order)
+    if len(dated) > 1 and not dates:
+        _, photo, text = dated[0]
+        raise RiceleafError(
+            f"{photo.origin}: {text!r} is not a date, nor is any other in its column. Write the "
+            "dates as YYYY-MM-DD, or pass --column date= to use the photos' own."
+        )
+    for at, photo, text in dated:
+        if not (moment := dates.get(text)):
+            photo.remark(f"{text!r} is not a date.")
+            continue
+        zone = _zone(offsets[at]) or _zone(str(listing.utc_offset))
+        if moment.utcoffset() == timedelta(0):
+            local = moment.astimezone(zone or UTC)
+        else:
+            local = moment if moment.tzinfo else moment.replace(tzinfo=zone)
+        photo.day, photo.clock = local.date(), None if moment.timetz() == time() else local.timetz()
+
+
+def leave_utc(photos: Sequence[Observation], listing: Listing) -> None:
+    """Turn times in UTC into this computer's, unless that shows it to be far from the field."""
+    for photo in photos:
+        if photo.day and photo.clock and photo.clock.tzinfo is UTC:
+            local = datetime.combine(photo.day, photo.clock).astimezone()
+            if local.hour not in _DAYLIGHT:
+                raise UsageError(
+                    f"{photo.origin}: its time is in UTC, and would be {local:%H:%M} at night in "
+                    "this computer's zone. Give the field's hours from UTC, as in --utc-offset 5.5."
+                )
+            photo.day, photo.clock = local.date(), local.timetz()
+            listing.say(
+                f"Times in UTC were turned into this computer's time, UTC{local:%z}. If the "
+                "field's differs, pass --utc-offset."
+            )
+
+
+def set_capture_time(photo: Observation, taken: datetime | None) -> None:
+    """Fill in from EXIF what the row left open."""
+    if not taken or photo.day not in (None, taken.date()):
+        return
+    if taken.year < _FIRST_CAMERA_YEAR or taken.date() > date.today() + timedelta(days=1):
+        photo.remark(f"The camera's clock was wrong: it gives {taken.date()}.")
+    else:
+        photo.day, photo.clock = taken.date(), photo.clock or taken.timetz()
+
+
+def set_folder_dates(photos: Sequence[Observation], listing: Listing) -> None:
+    """Date each photo that is still without a day by the nearest folder that is named for one."""
+    tops = {Path(os.path.abspath(s if is_folder(s) else s.parent)) for s in listing.sources}
+    above = {folder for top in tops for folder in top.parents} - tops
+
+    def date_of(folder: str) -> str:
+        inside = (f.name for f in (Path(folder), *Path(folder).parents) if f not in above)
+        return next(filter(None, map(date_in_name, inside)), "")
+
+    undated = (photo for photo in photos if photo.day is None and is_file(photo.path))
+    folders = grouped(undated, lambda photo: os.path.abspath(photo.path.parent))
+    names = {folder: date_of(folder) for folder in folders}
+    dates = read_dates({name: folder for folder, name in names.items() if name}, listing.date_order)
+    for folder, inside in folders.items():
+        for photo in inside if names[folder] in dates else ():
+            photo.day = dates[names[folder]].date()
+
+
+def _joined(day: str, clock: str) -> str:
+    """A row's date, with the time of day if that has a column of its own."""
+    day = clock if means_no_label(day) else day
+    if means_no_label(day) or _CLOCK.fullmatch(day):
+        return ""
+    if _SERIAL.fullmatch(day):
+        day = str(_SERIAL_START + timedelta(seconds=round(86_400 * float(day.replace(",", ".")))))
+    day = day.removesuffix(" 00:00:00")
+    return f"{day} {clock}" if _CLOCK.fullmatch(clock) and ":" not in day else day
+
+
+def _zone(hours: str) -> timezone | None:
+    """With a name, so that a field at Greenwich is told from a time that is still in UTC."""
+    with suppress(ValueError, OverflowError):
+        return timezone(timedelta(hours=float(hours.replace(",", "."))), "the field's")
+    return None
