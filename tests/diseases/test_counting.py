@@ -66,7 +66,7 @@ def test_another_crop_keeps_its_classes():
     assert not is_rice(names)
     assert not is_rice(["nitrogen deficiency", "thrips", "stem rot", "healthy"])
     assert list(match_names(names, rice=False).values()) == names
-    assert is_rice(["ব্লাস্ট", "টুংরো", "সুস্থ"])
+    assert not is_rice(["ব্লাস্ট", "টুংরো", "সুস্থ"])  # it trains under the user's own names
 
 
 def test_a_dataset_may_have_numbers_and_denials_as_its_classes():

@@ -19,7 +19,8 @@ from riceleaf.cli.app import app
 from riceleaf.core.errors import UsageError
 from riceleaf.measuring import refusals
 from riceleaf.measuring.ratings import BUNDLED, load_rating
-from riceleaf.photos import read_photo
+from riceleaf.measuring.run import READ_SIZE, severity_of
+from riceleaf.photos import PhotoSteps
 
 GREEN, BROWN = (70, 130, 40), (110, 60, 30)
 
@@ -210,9 +211,9 @@ def test_one_refused_leaf_leaves_the_photo_without_a_mean():
 
 
 def test_a_field_photo_is_refused_from_its_preview_alone(spotted):
-    assert measure_photo(b"unread", preview=read_photo(canopy(), 224)).reason == refusals.NOT_PLAIN
-    preview = read_photo(spotted.image.reduce(3), 224)
-    assert measure_photo(spotted.image, preview=preview) == measure_photo(spotted.image)
+    field = PhotoSteps(encode(canopy().resize((2000, 1500))), larger=[READ_SIZE])
+    assert severity_of(field) is None and list(field._decoded) == [224]
+    assert severity_of(PhotoSteps(spotted.image)) == measure_photo(spotted.image).severity
 
 
 @given(st.integers(0, 10**6), st.integers(1, 160), st.integers(1, 160))

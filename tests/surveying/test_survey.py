@@ -187,7 +187,7 @@ def test_the_table_outranks_exif_and_a_confirmed_class_the_model(season, model, 
     visit = found.plots["A"].visits[date(2025, 9, 1)]
     assert visit.causes == {"brown_spot": 1, "false smut": 1}
     assert (visit.photos, visit.healthy, visit.cause_unsure, visit.confirmed) == (4, 1, 1, 3)
-    assert found.plots["A"].columns["Variety"] == "IR64" and "'5'" in found.notes[-2]
+    assert found.plots["A"].columns["Variety"] == "IR64" and "'5'" in " ".join(found.notes)
     rows = table(tmp_path / "out" / "photos.csv")
     assert picked(rows[:1], "latitude", "Severity (yours)", "severity") == [("-7.25", "3", "")]
 

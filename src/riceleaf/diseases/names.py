@@ -136,8 +136,9 @@ def is_rice(names: Collection[str]) -> bool:
     """Whether class names are those of rice. Soybeans too get brown spot, and most crops blight."""
     if any(re.search(r"(?<![a-z])(rice|paddy)", name.casefold()) for name in names):
         return True
-    problems = {class_key(in_english(name)) for name in names if rice_class(name) != HEALTHY}
-    known = {name for name in problems if rice_problem(name) not in (None, *_OTHERS)}
+    problems = {class_key(name) for name in names if rice_class(name) != HEALTHY}
+    # Classes in another language keep the user's own names, unless the user says that it is rice.
+    known = {name for name in problems if PROBLEMS.get(_bare_key(name)) not in (None, *_OTHERS)}
     if known <= set(map(name_key, _ON_MANY_CROPS)):
         return known == problems and "brown_spot" in map(rice_class, known)
     return 2 * len(known) >= len(problems)
