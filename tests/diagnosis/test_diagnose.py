@@ -204,7 +204,8 @@ def test_the_runtime_keeps_no_telemetry(model_path, tmp_path):
     """Left alone, it writes a device identifier and a queue of events under the home folder."""
     draw_leaf().save(tmp_path / "leaf.jpg")
     (home := tmp_path / "home").mkdir()
-    bare = {"HOME": str(home)} | {k: os.environ.get(k, "") for k in ("PATH", "PYTHONPATH")}
+    kept = ("PATH", "PYTHONPATH", "RICELEAF_CACHE")
+    bare = {"HOME": str(home)} | {k: os.environ.get(k, "") for k in kept}
     assert run_cli("diagnose", tmp_path, "--model", model_path, env=bare).returncode == 0
     assert not list(home.iterdir())
 

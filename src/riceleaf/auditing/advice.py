@@ -61,7 +61,8 @@ def _on_classes(found: Audit) -> Iterator[str]:
     if few := [f"{in_words(name)} ({len(g)})" for name, g in classes.items() if len(g) < ENOUGH]:
         yield f"Add photos to {', '.join(few)}: a class needs about {ENOUGH} distinct ones."
     if found.conflicts:
-        yield f"Pick one label for {counted(len(found.conflicts), 'photo')} filed under two classes."
+        photos = counted(len(found.conflicts), "photo")
+        yield f"Pick one label for {photos} filed under two classes."
     doubts = []
     if found.mixed_scenes:
         doubts.append(f"{counted(len(found.mixed_scenes), 'scene')} filed under two classes")
