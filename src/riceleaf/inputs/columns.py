@@ -122,7 +122,14 @@ def _photo_columns(layout: Layout, keys: Sequence[str]) -> list[int]:
         for at, key in enumerate(table.keys)
         if not _NO_PHOTOS.search(key) and any(map(names_photo, table.column(at)))
     ]
-    return list(filter(layout.filled, dict.fromkeys([*named, *others])))
+    found = list(filter(layout.filled, dict.fromkeys([*named, *others])))
+
+    def repeats(at: int, other: int) -> bool:
+        """Whether it holds the names of the paths in the other, as ExifTool's `FileName` does."""
+        pairs = zip(table.column(at), table.column(other), strict=True)
+        return all(path.replace("\\", "/").endswith(f"/{name}") for name, path in pairs if name)
+
+    return [at for at in found if not any(repeats(at, other) for other in found)]
 
 
 def _find_position(layout: Layout, stated: set[str]) -> None:

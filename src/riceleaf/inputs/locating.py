@@ -37,14 +37,14 @@ class Reference:
 
     @classmethod
     def of(cls, cell: str, row: Observation, part: Part | None) -> "Reference":
-        if served := _LABEL_STUDIO.match(cell):
-            cell = f"/{unquote(cell[served.end() :])}"  # from a root that only Label Studio knows
-        elif cell.startswith("content://"):  # Android's, in which only the name is of use
-            cell = unquote(cell).rpartition("/")[2]
-        elif cell.startswith("file://"):
-            cell = unquote(cell)
         submission = row.column("meta/rootUuid") or row.column("_uuid") or ""
         folder = submission.removeprefix("uuid:") or row.label
+        if served := _LABEL_STUDIO.match(cell):
+            cell = f"/{unquote(cell[served.end() :])}"  # from a root that only Label Studio knows
+        elif cell.startswith("content://"):  # Android's. An export need not keep its folders
+            *_, folder, cell = unquote(cell).split("/")
+        elif cell.startswith("file://"):
+            cell = unquote(cell)
         return cls(cell.replace("\\", "/"), row.origin, folder, part, bool(row.export))
 
 

@@ -31,7 +31,7 @@ def each_once(rows: Sequence[Observation], listing: Listing) -> list[Observation
 
     versions = list(grouped(rows, identity).values())
     if repeats := len(rows) - len(versions):
-        listing.say(f"Counted once: {counted(repeats, 'row')} that repeat another row's photo.")
+        listing.say(f"Merged {counted(repeats, 'repeated row')}, so that each photo counts once.")
     gone = _dropped_later(versions)
     merged, deleted, by_file_time = [], [], list[str]()
     disputed: list[tuple[Path, set[str]]] = []

@@ -140,8 +140,6 @@ def _with_photos(
     layout.photos, unnamed = list(found), []
     for at, row in enumerate(rows):
         paths = {p[at]: table.keys[c] for c, p in reversed(found.items()) if at in p}
-        if existing := {path.stem for path in paths if paths.keys() - {path} and is_file(path)}:
-            paths = {p: key for p, key in paths.items() if p.stem not in existing or is_file(p)}
         for path, key in reversed(paths.items()):
             yield (
                 at,

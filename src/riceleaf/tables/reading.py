@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import chain, islice
@@ -21,6 +22,7 @@ from riceleaf.tables.writing import plain_cell
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *_WORKBOOK_SUFFIXES)
 _HEADER_WITHIN_ROWS = 50
+_PADDING_FORMAT = re.compile(rb'numFmtId="[24]"|formatCode="[^"]*0\.00')
 
 _Lines = Iterator[tuple[int, list[Any]]]  # each row's line number and cells
 # Given the first rows, says how well each would serve as the header. Nothing means not at all.
@@ -84,6 +86,7 @@ def _table(path: Path, title: str, readings: Sequence[_Lines], fit: HeaderFit) -
         return Table(title, [], [], source=Origin(path))
     _, ((_, header), *top), lines = max(candidates, key=lambda candidate: candidate[0])
     headings = list(map(_as_text, header))
+    pads = path.suffix.lower() in _WORKBOOK_SUFFIXES and _pads_fractions(path)
     keys, width = list(map(name_key, headings)), len(headings)
     rows, numbers, broken, converted = [], [], [], dict[int, str]()
     for line, raw in chain(top, lines):
@@ -96,7 +99,8 @@ def _table(path: Path, title: str, readings: Sequence[_Lines], fit: HeaderFit) -
             rows.append(cells[:width] + [""] * (width - len(cells)))
             numbers.append(line)
             for at, cell in enumerate(raw):
-                if isinstance(cell, date) or (isinstance(cell, float) and not cell.is_integer()):
+                is_fraction = isinstance(cell, float) and not cell.is_integer()
+                if isinstance(cell, date) or (is_fraction and pads):
                     converted.setdefault(at, f"{origin}: {cells[at]!r}")
     return Table(title, headings, rows, source=Origin(path, numbers, broken, converted))
 
@@ -137,6 +141,13 @@ def _sheets(path: Path) -> Iterator[tuple[str, _Lines]]:
                         for row in grid[top + 1 : bottom + 1]:
                             row[left : left + 1] = grid[top][left : left + 1]
                 yield f"{path}, sheet {about.name!r}", enumerate(grid, 1)
+
+
+def _pads_fractions(path: Path) -> bool:
+    """Whether a workbook may show 1.1 as 1.10. The library does not give a cell's format."""
+    with suppress(BadZipFile, KeyError), open_file(path) as file:
+        return bool(_PADDING_FORMAT.search(ZipFile(file).read("xl/styles.xml")))
+    return True
 
 
 def _as_text(cell: object) -> str:

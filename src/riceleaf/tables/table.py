@@ -34,7 +34,7 @@ class Origin(NamedTuple):
     path: Path = Path()
     lines: Sequence[int] = ()  # of each row
     broken: Sequence[str] = ()  # a sentence on each row that could not be split into its cells
-    # By column, the first cell that a workbook holds as a date or a fraction, and not as typed.
+    # By column, the first cell that a workbook holds as a date or a number, and may show otherwise.
     converted: Mapping[int, str] = {}
     is_unicode: bool = True
 
