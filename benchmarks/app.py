@@ -1,29 +1,24 @@
-"""The offline app in Chromium, beside that of release 0.2.0: the download, and a photo's answer.
+"""The offline app in Chromium: its first download, and the time from a photo to its answer.
 
-Chromium's own throttle spares the worker that runs the model. So all the browser's processes are
-paused for three quarters of the time, which needs Linux or macOS.
+Chromium's own throttle does not slow the worker that runs the model. So all the browser's processes
+are paused for three quarters of the time, which needs Linux or macOS.
 """
 
 import os
-import random
-import shutil
 import signal
-import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from common import HEADINGS, RICELEAF, arguments, earlier_release, phone_photo, report, run
-from playwright.sync_api import Browser, Page, sync_playwright
+from harness.browser import offline_app
+from harness.photos import phone_photo, some_photos, write_photos
+from harness.running import arguments, scratch
+from harness.tables import header, median_time, missed, row
+from playwright.sync_api import Browser, Page
 
-from riceleaf.core.tree import find_photos
-
-SLOWDOWN = 4
-AWAKE = 0.005  # seconds at a time
+PHASES = {signal.SIGSTOP: 0.015, signal.SIGCONT: 0.005}  # seconds
 MOST_MEGABYTES = 25
 # Resolves to the seconds from the choice of a photo to the first frame that shows its answer.
 STOPWATCH = """() => {
@@ -36,26 +31,6 @@ STOPWATCH = """() => {
 }"""
 
 
-class CountedFiles(SimpleHTTPRequestHandler):
-    def copyfile(self, source, target) -> None:
-        self.server.sent += target.write(source.read())
-
-    def log_message(self, *_: object) -> None:
-        pass
-
-
-def install(browser: Browser, site: Path) -> tuple[Page, float]:
-    """The app, ready to use, and the megabytes that a host with no compression sent for it."""
-    host = ThreadingHTTPServer(("127.0.0.1", 0), partial(CountedFiles, directory=site))
-    host.sent = 0
-    threading.Thread(target=host.serve_forever, daemon=True).start()
-    page = browser.new_page(viewport={"width": 390, "height": 800})
-    page.set_default_timeout(300_000)
-    page.goto(f"http://127.0.0.1:{host.server_port}/")
-    page.get_by_text("Works with no signal").wait_for()
-    return page, host.sent / 1e6
-
-
 @contextmanager
 def slowed(browser: Browser) -> Iterator[None]:
     processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
@@ -63,10 +38,7 @@ def slowed(browser: Browser) -> Iterator[None]:
 
     def throttle() -> None:
         while not done.is_set():
-            for sign, seconds in (
-                (signal.SIGSTOP, AWAKE * (SLOWDOWN - 1)),
-                (signal.SIGCONT, AWAKE),
-            ):
+            for sign, seconds in PHASES.items():
                 for process in processes:
                     with suppress(ProcessLookupError):
                         os.kill(process["id"], sign)
@@ -91,29 +63,17 @@ def answer(page: Page, photo: Path) -> float:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--model", default="default")
+    parser.add_argument("--model", nargs="+", default=["default", "lite"])
     args = parser.parse_args()
-    small = random.Random(0).sample([*find_photos(args.data / "rice" / "iot-field")], args.rounds)
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        scratch = Path(folder)
-        large = [scratch / f"{number}.jpg" for number in range(args.rounds)]
-        for source, target in zip(small, large, strict=True):
-            target.write_bytes(phone_photo(source))
-        run(*RICELEAF, "site", scratch / "default", "--model", args.model)
-        run(*RICELEAF, "site", scratch / "lite", "--model", "lite")
-        run(*RICELEAF, "site", scratch / "0.2.0", **earlier_release(scratch))
-        browser, pages = playwright.chromium.launch(executable_path=shutil.which("chromium")), {}
-        for name in ("default", "lite", "0.2.0"):
-            pages[name], megabytes = install(browser, scratch / name)
-            missed = ", **missed**" * (name == "default" and megabytes > MOST_MEGABYTES)
-            print(f"First download, {name}: {megabytes:.1f} MB{missed}")
-        print(HEADINGS)
-        for kind, photos in (("12 megapixels", large), ("640 pixels", small)):
-            with slowed(browser):
-                rounds = [{k: answer(page, p) for k, page in pages.items()} for p in photos]
-            for name in ("default", "lite"):
-                ours, theirs = ([seconds[k] for seconds in rounds] for k in (name, "0.2.0"))
-                report(f"A photo of {kind}: {name}, against 0.2.0", ours, theirs, 3)
+    small = some_photos(args.data / "rice" / "iot-field", args.rounds)
+    header("Model", "First download", "A photo of 12 megapixels", "A photo of 640 pixels")
+    with scratch() as folder:
+        large = write_photos([*map(phone_photo, small)], folder, args.rounds)
+        for model in args.model:
+            with offline_app(model) as (page, megabytes), slowed(page.context.browser):
+                times = [[answer(page, photo) for photo in photos] for photos in (large, small)]
+            download = f"{megabytes:.1f} MB{missed(megabytes > MOST_MEGABYTES)}"
+            row(f"`{model}`", download, *map(median_time, times))
 
 
 if __name__ == "__main__":

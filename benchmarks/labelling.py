@@ -1,73 +1,55 @@
-"""How soon `label` shows photos of a pile of 2,000, and how long each label takes.
+"""How soon `label` shows the first photos of a large pile, and how long each label takes.
 
-The cache starts empty, and the labels are given while the rest of the pile is still being read.
+The labels are given while the rest of the pile is still being read.
 """
 
-import json
-import os
-import statistics
-import subprocess
-import tempfile
+import shutil
 import time
-import urllib.request
-from pathlib import Path
+from collections import defaultdict
 
-from common import RICELEAF, arguments
+import httpx
+from harness.running import arguments, scratch, serving, timed
+from harness.tables import header, median_time, row
 
-PHOTOS = 2000
 GRIDS = 4
-
-
-def call(url: str, body: object = None) -> tuple[bytes, float]:
-    """The answer, and the seconds that it took."""
-    content = None if body is None else json.dumps(body).encode()
-    start = time.perf_counter()
-    request = urllib.request.Request(url, content, {"Content-Type": "application/json"})
-    with urllib.request.urlopen(request) as answer:
-        return answer.read(), time.perf_counter() - start
-
-
-def wait_for_grid(url: str) -> tuple[list[dict], float]:
-    while True:
-        answer, seconds = call(f"{url}photos")
-        if tiles := json.loads(answer):
-            return tiles, seconds
-        time.sleep(0.2)
 
 
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--model", default="default")
-    options = parser.parse_args()
-    photos = sorted((options.data / "rice" / "hasan").rglob("*.jpg"))[:PHOTOS]
-    times: dict[str, list[float]] = {"Save": [], "Refit and score": [], "Next grid": []}
-    with tempfile.TemporaryDirectory() as folder:
-        pile = Path(folder, "pile")
-        pile.mkdir()
+    parser.add_argument("--photos", type=int, default=2000)
+    args, times = parser.parse_args(), defaultdict(list)
+
+    def call(step: str, path: str, body: object = None) -> httpx.Response:
+        request = client.build_request("POST" if body else "GET", path, json=body)
+        seconds, response = timed(client.send, request)
+        times[step].append(seconds)
+        return response.raise_for_status()
+
+    def next_grid() -> list[dict]:
+        while not (tiles := call("Next grid", "photos").json()):
+            times["Next grid"].pop()  # no photo is read yet
+            time.sleep(0.2)
+        return tiles
+
+    with scratch() as pile, scratch() as out:
+        photos = sorted((args.data / "rice" / "hasan").rglob("*.jpg"))[: args.photos]
         for number, photo in enumerate(photos):
-            (pile / f"{photo.parent.name}-{number}.jpg").write_bytes(photo.read_bytes())
-        command = [*RICELEAF, "label", pile, "--out", Path(folder, "out"), "--model", options.model]
-        empty_cache = os.environ | {"RICELEAF_CACHE": folder}
-        start = time.perf_counter()
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, text=True, env=empty_cache
-        ) as server:
-            try:
-                url = server.stdout.readline().strip()
-                for tile in wait_for_grid(url)[0]:
-                    call(f"{url}photos/{tile['id']}")
-                print(f"First grid of {len(photos)} photos: {time.perf_counter() - start:.1f} s")
-                for _ in range(GRIDS):
-                    tiles, seconds = wait_for_grid(url)
-                    times["Next grid"].append(seconds)
-                    for tile in tiles:
-                        labels = {tile["id"]: tile["name"].rpartition("-")[0]}
-                        times["Save"].append(call(f"{url}labels", {"labels": labels})[1])
-                        times["Refit and score"].append(call(f"{url}status")[1])
-            finally:
-                server.kill()
-    for name, seconds in times.items():
-        print(f"{name}: median {statistics.median(seconds):.2f} s, at most {max(seconds):.2f} s")
+            shutil.copy(photo, pile / f"{photo.parent.name}-{number}.jpg")
+        began = time.perf_counter()
+        with serving("label", pile, "--out", out, "--model", args.model) as (url, _):
+            client = httpx.Client(base_url=url, timeout=600)
+            for tile in next_grid():
+                call("Show a photo", f"photos/{tile['id']}")
+            print(f"First grid of {len(photos)} photos: {time.perf_counter() - began:.1f} s")
+            for _ in range(GRIDS):
+                for tile in next_grid():
+                    labels = {tile["id"]: tile["name"].rpartition("-")[0]}
+                    call("Save", "labels", {"labels": labels})
+                    call("Refit and score", "status")
+    header("Step", "Median", "Longest")
+    for step, seconds in times.items():
+        row(step, median_time(seconds), median_time([max(seconds)]))
 
 
 if __name__ == "__main__":

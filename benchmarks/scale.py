@@ -1,67 +1,42 @@
 """Time and peak memory of a whole command, at ten times the photos. Needs GNU time."""
 
-import itertools
-import sys
-import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
-from common import RICELEAF, arguments, run
-from grouping import draw_scene
+from harness.photos import draw_photos, some_photos, write_photos
+from harness.running import arguments, cost, scratch
+from harness.tables import header, row
 
-from riceleaf.core.threads import map_ahead
-from riceleaf.core.tree import find_photos
-
-Command = Callable[[Path, int], list[object]]  # lays out that many photos in a folder
-
-
-def diagnosing(data: Path, model: str) -> Command:
-    def command(folder: Path, count: int) -> list[object]:
-        sources = itertools.cycle(find_photos(data.resolve() / "rice" / "paddy-doctor"))
-        for number, source in zip(range(count), sources, strict=False):
-            (plot := folder / f"plot-{number // 500}").mkdir(exist_ok=True)
-            (plot / f"{number}.jpg").symlink_to(source)
-        return ["diagnose", folder, "--model", model, "--output", folder / "results.csv"]
-
-    return command
+JOBS = {  # with the smaller number of photos
+    "lite": ("`diagnose --model lite`", 5000),
+    "default": ("`diagnose`", 50),
+    "train": ("`train`, one epoch of `custom-cnn`", 2000),
+}
 
 
-def training(folder: Path, count: int) -> list[object]:
-    def draw(seed: int) -> None:
-        (kind := folder / ("canopy" if seed % 3 else "paper")).mkdir(exist_ok=True)
-        draw_scene(seed).save(kind / f"{seed}.jpg", quality=90)
-
-    list(map_ahead(draw, range(count)))
-    return ["train", folder, "--out", folder / "run", "--recipe", "paper-1", "--epochs", 1]
-
-
-def measure(command: Command, count: int) -> tuple[float, float]:
-    """A child of this process would inherit its peak, so `time` starts the command."""
-    with tempfile.TemporaryDirectory() as scratch:
-        peak = Path(scratch, "peak")
-        done = run("time", "-f", "%M", "-o", peak, *RICELEAF, *command(Path(scratch), count))
-        return done.seconds, int(peak.read_text()) * 1024 / 1e6
+def measure(job: str, count: int, data: Path) -> tuple[float, float, float]:
+    with scratch() as photos, scratch() as out:
+        if job == "train":
+            kinds = ("paper", "canopy", "canopy")
+            draw_photos([photos / kinds[seed % 3] / f"{seed}.jpg" for seed in range(count)])
+            return cost("train", photos, "--out", out, "--recipe", "paper-1", "--epochs", 1)
+        sources = some_photos(data / "rice" / "paddy-doctor", 1000)
+        write_photos([path.read_bytes() for path in sources], photos, count)
+        return cost("diagnose", photos, "--model", job, "--output", out / "results.csv")
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("jobs", nargs="*", default=["lite", "default", "train"])
+    parser.add_argument("jobs", nargs="*", help=", ".join(JOBS))
+    parser.add_argument("--photos", type=int, help="in the smaller run")
     args = parser.parse_args()
-    jobs = {
-        "lite": ("`diagnose --model lite`", diagnosing(args.data, "lite"), 5000),
-        "default": ("`diagnose`", diagnosing(args.data, "default"), 50),
-        "train": ("`train`, one epoch of `custom-cnn`", training, 2000),
-    }
-    if not set(args.jobs) <= set(jobs):
-        sys.exit(f"The jobs are {', '.join(jobs)}.")
-    print("| Work | Photos | Seconds | Ratio | Peak MB |\n|---|---|---|---|---|")
-    for work, command, count in map(jobs.get, args.jobs):
-        (few, few_mb), (many, many_mb) = (measure(command, n) for n in (count, 10 * count))
-        print(
-            f"| {work} | {count:,} and {10 * count:,} | {few:.0f} and {many:.0f} "
-            f"| {many / few:.1f}× | {few_mb:.0f} and {many_mb:.0f} |",
-            flush=True,
-        )
+    if not set(args.jobs) <= set(JOBS):
+        parser.error(f"The jobs are {', '.join(JOBS)}.")
+    header("Work", "Photos", "Seconds", "Ratio", "Peak MB")
+    for job in args.jobs or JOBS:
+        work, count = JOBS[job][0], args.photos or JOBS[job][1]
+        (few, _, few_mb), (many, _, many_mb) = (measure(job, n * count, args.data) for n in (1, 10))
+        counts, seconds = f"{count:,} and {10 * count:,}", f"{few:.0f} and {many:.0f}"
+        row(work, counts, seconds, f"{many / few:.1f}×", f"{few_mb:.0f} and {many_mb:.0f}")
 
 
 if __name__ == "__main__":

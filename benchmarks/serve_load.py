@@ -1,16 +1,11 @@
 """Hold `riceleaf serve` under load; fail on a crash, a wrong answer or growing memory.
 
-    python benchmarks/serve_load.py PHOTOS [--model FILE]
-
 Photos from the folder are enlarged to 12 megapixels, and one request in ten sends a broken file.
-Every answer is compared with `riceleaf.diagnose` on the same bytes. Reads Linux's /proc.
+Every answer is compared with `riceleaf.diagnose` on the same bytes. Needs Linux.
 """
 
-import argparse
 import random
-import re
 import statistics
-import subprocess
 import sys
 import time
 from collections import Counter
@@ -19,21 +14,14 @@ from pathlib import Path
 
 import httpx
 import numpy as np
-from common import phone_photo
+from harness.photos import phone_photo, some_photos
+from harness.running import arguments, memory_mb, serving
 
 import riceleaf
-from riceleaf.core.tree import find_photos
 from riceleaf.model import open_model
 
 MAX_MEMORY_MB = 1000
 MAX_GROWTH = 1.1  # of the last quarter's memory over the second's; the first is the warm-up
-
-
-def memory_mb(pid: int, field: str) -> float:
-    found = re.search(rf"{field}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
-    if not found:
-        sys.exit("The server crashed.")
-    return int(found[1]) * 1024 / 1e6
 
 
 def send_until(deadline: float, url: str, cases: list[tuple[bytes, dict]], seed: int) -> Counter:
@@ -58,7 +46,7 @@ def send_until(deadline: float, url: str, cases: list[tuple[bytes, dict]], seed:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = arguments(__doc__, data=False)
     parser.add_argument("photos", type=Path)
     parser.add_argument("--model")
     parser.add_argument("--clients", type=int, default=32)
@@ -66,29 +54,19 @@ def main() -> None:
     args = parser.parse_args()
 
     model = open_model(args.model)
-    paths = random.Random(0).choices(list(find_photos(args.photos)), k=9)
-    whole = [phone_photo(path) for path in paths]
+    whole = [phone_photo(path) for path in some_photos(args.photos, 9)]
     broken = [whole[0][: len(whole[0]) // 2], whole[1][100:], b""]
     files = 3 * whole + broken
     cases = [(file, riceleaf.diagnose(file, model)[0].model_dump()) for file in files]
 
-    command = [sys.executable, "-m", "riceleaf", "serve", "--model", model.path, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            url = server.stdout.readline().strip()
-            httpx.get(url + "v1/health", timeout=60).raise_for_status()
-            deadline = time.monotonic() + args.seconds
-            with ThreadPoolExecutor(args.clients) as pool:
-                jobs = [
-                    pool.submit(send_until, deadline, url, cases, n) for n in range(args.clients)
-                ]
-                samples = []
-                while wait(jobs, timeout=0.25).not_done:
-                    samples.append(memory_mb(server.pid, "VmRSS"))
-            health = httpx.get(url + "v1/health", timeout=60).json()
-            peak = memory_mb(server.pid, "VmHWM")
-        finally:
-            server.terminate()
+    with serving("serve", "--model", model.path) as (url, pid):
+        httpx.get(url + "v1/health", timeout=60).raise_for_status()
+        deadline, samples = time.monotonic() + args.seconds, []
+        with ThreadPoolExecutor(args.clients) as pool:
+            jobs = [pool.submit(send_until, deadline, url, cases, n) for n in range(args.clients)]
+            while wait(jobs, timeout=0.25).not_done:
+                samples.append(memory_mb(pid, "VmRSS"))
+        health, peak = httpx.get(url + "v1/health", timeout=60).json(), memory_mb(pid)
 
     outcomes = sum((job.result() for job in jobs), Counter())
     quarters = [statistics.median(part) for part in np.array_split(samples, 4)]

@@ -4,67 +4,40 @@ The photos are drawn, 256 pixels a side and all distinct. Each plot has four vis
 book gives the dates and positions. Each run starts with an empty cache.
 """
 
-import argparse
-import os
-import subprocess
-import tempfile
-from pathlib import Path
+import csv
 
-from common import RICELEAF
-from grouping import draw_scene
-
-from riceleaf.core.threads import map_ahead
-from riceleaf.tables.writing import write_csv
+from harness.photos import draw_photos
+from harness.running import arguments, cost, scratch
+from harness.tables import header, row
 
 VISITS = 4
 
 
-def lay_out(folder: Path, photos: int, per_visit: int) -> Path:
-    def draw(number: int) -> tuple[object, ...]:
+def measure(count: int, per_visit: int) -> tuple[float, float, float]:
+    rows = [("path", "plot", "date", "variety", "latitude", "longitude")]
+    for number in range(count):
         plot, visit = divmod(number // per_visit, VISITS)
-        (folder / str(plot)).mkdir(exist_ok=True)
-        draw_scene(number).save(folder / (path := f"{plot}/{number}.jpg"), quality=90)
         north, east = 24 + plot // 20 / 1000, 90 + plot % 20 / 1000
-        return path, plot, f"2025-08-{1 + 7 * visit:02}", f"V{plot % 5}", north, east
-
-    header = ("path", "plot", "date", "variety", "latitude", "longitude")
-    write_csv(folder / "book.csv", [header, *map_ahead(draw, range(photos))])
-    return folder / "book.csv"
-
-
-def measure(photos: int, per_visit: int) -> tuple[float, float]:
-    """CPU seconds and megabytes. A child would inherit this process's peak, so `time` starts it."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        survey = [
-            "survey",
-            lay_out(folder, photos, per_visit),
-            "--by",
-            "variety",
-            "--model",
-            "lite",
-        ]
-        timed = ["time", "-f", "%U %S %M", "-o", folder / "used", *RICELEAF, *survey]
-        cache = os.environ | {"RICELEAF_CACHE": str(folder / "cache")}
-        subprocess.run(
-            [*timed, "--out", folder / "out"], env=cache, stdout=subprocess.DEVNULL, check=True
-        )
-        user, system, kilobytes = map(float, (folder / "used").read_text().split())
-    return user + system, kilobytes * 1024 / 1e6
+        date = f"2025-08-{1 + 7 * visit:02}"
+        rows.append((f"{plot}/{number}.jpg", plot, date, f"V{plot % 5}", north, east))
+    with scratch() as folder, scratch() as out:
+        draw_photos([folder / path for path, *_ in rows[1:]])
+        with (book := folder / "book.csv").open("w", newline="") as stream:
+            csv.writer(stream).writerows(rows)
+        return cost("survey", book, "--by", "variety", "--model", "lite", "--out", out)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = arguments(__doc__, data=False)
     parser.add_argument("--photos", type=int, default=2000, help="in the smaller survey")
     parser.add_argument("--per-visit", type=int, default=25, help="photos of a plot on one day")
     args = parser.parse_args()
-    print("| Photos | CPU seconds | Peak MB |\n|---|---|---|")
+    header("Photos", "CPU seconds", "Peak MB")
     used = []
-    for photos in (args.photos, 10 * args.photos):
-        used.append(measure(photos, args.per_visit))
-        print(f"| {photos:,} | {used[-1][0]:.0f} | {used[-1][1]:.0f} |", flush=True)
-    seconds, megabytes = (many / few for few, many in zip(*used, strict=True))
-    print(f"| Ratio | {seconds:.1f}× | {megabytes:.2f}× |")
+    for count in (args.photos, 10 * args.photos):
+        used.append(measure(count, args.per_visit)[1:])
+        row(f"{count:,}", *map(round, used[-1]))
+    row("Ratio", *(f"{many / few:.2f}×" for few, many in zip(*used, strict=True)))
 
 
 if __name__ == "__main__":

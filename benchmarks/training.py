@@ -5,11 +5,10 @@ Neither side augments. An epoch includes validation, and the mean includes the f
 
 import shutil
 import statistics
-import tempfile
-import time
 from pathlib import Path
 
-from common import HEADINGS, PEERS, arguments, peers_python, report, run
+from harness.running import PEERS, arguments, empty_cache, peers_python, run, scratch, timed
+from harness.tables import COMPARISON, compare, header, mean_and_each, row
 
 from riceleaf.dataset.reader import read_dataset
 from riceleaf.dataset.splits import Split, split_dataset
@@ -28,14 +27,12 @@ def lay_out(split: Split, folder: Path) -> None:
 
 
 def ours(recipe: Recipe, split: Split) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as work:
-        start = time.perf_counter()
-        engine = fit(Job(recipe), split, Path(work), Path(work, "checkpoint.pt"))
-        seconds = (time.perf_counter() - start) / recipe.epochs
+    with scratch() as work, empty_cache():
+        seconds, engine = timed(fit, Job(recipe), split, work, work / "checkpoint.pt")
         tested = labelled(split.test, split.labels, balance=False)
         top = run_plain(engine.network, engine.views, tested, lambda out: out.logits.argmax(dim=1))
     right = (split.labels[k] == sample.label for k, sample in zip(top, split.test, strict=True))
-    return seconds, statistics.fmean(right)
+    return seconds / recipe.epochs, statistics.fmean(right)
 
 
 def theirs(recipe: Recipe, python: Path, folder: Path) -> tuple[float, float]:
@@ -45,31 +42,28 @@ def theirs(recipe: Recipe, python: Path, folder: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
+    parser = arguments(__doc__, peers="peers")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--epochs", type=int, default=6)
     args = parser.parse_args()
     python = peers_python(args.peers)
     split = split_dataset(read_dataset(args.data / "rice" / "sethy"), RATIOS)
     groups = len({sample.group for sample in split.test})
-    notes = [
-        f"{len(split.train)} training photos; {len(split.test)} test photos, {groups} distinct"
-    ]
-    print(HEADINGS)
-    with tempfile.TemporaryDirectory() as folder:
-        lay_out(split, Path(folder))
+    print(f"{len(split.train)} training photos; {len(split.test)} test photos, {groups} distinct")
+    header(*COMPARISON)
+    accuracies = []
+    with scratch() as folder:
+        lay_out(split, folder)
         for name in ("paper-1", "paper-2"):
             base = load_recipe(name, epochs=args.epochs, patience=0, augment={})
             recipes = [load_recipe(base, seed=seed) for seed in range(args.seeds)]
-            rounds = [(*ours(r, split), *theirs(r, python, Path(folder))) for r in recipes]
+            rounds = [(*ours(r, split), *theirs(r, python, folder)) for r in recipes]
             own_seconds, own_right, seconds, right = zip(*rounds, strict=True)
-            report(f"An epoch of `{base.arch}`, against Keras", own_seconds, seconds, 1.5)
-            for side, values in (("riceleaf", own_right), ("Keras", right)):
-                by_seed = ", ".join(f"{value:.2f}" for value in values)
-                notes.append(
-                    f"{base.arch} in {side}: accuracy {statistics.fmean(values):.2f} ({by_seed})"
-                )
-    print("", *notes, sep="\n")
+            compare(f"An epoch of `{base.arch}`, against Keras", own_seconds, seconds, 1.5)
+            accuracies.append((f"`{base.arch}`", mean_and_each(own_right), mean_and_each(right)))
+    header("Test accuracy: mean (each seed)", "riceleaf", "Keras")
+    for cells in accuracies:
+        row(*cells)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,5 @@
 """The server's peak memory with four 64-megapixel uploads at once, in each format. Needs Linux."""
 
-import argparse
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,8 +7,10 @@ from pathlib import Path
 import cv2
 import httpx
 import numpy as np
+from harness.running import arguments, memory_mb, serving
+from harness.tables import header, row
 from PIL import Image
-from serve_load import MAX_MEMORY_MB, memory_mb
+from serve_load import MAX_MEMORY_MB
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "drawn-leaf.jpg"
 SIZE = (9248, 6936)
@@ -44,37 +44,30 @@ def draw(path: Path) -> None:
 
 
 def peak_mb(path: Path, model: str) -> float:
-    command = [sys.executable, "-m", "riceleaf", "serve", "--model", model, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        try:
-            url = server.stdout.readline().decode().strip() + "v1/diagnose?preview=true"
+    def upload(content: bytes) -> httpx.Response:
+        return httpx.post(f"{url}v1/diagnose?preview=true", files={"photos": content}, timeout=600)
 
-            def upload(content: bytes) -> httpx.Response:
-                return httpx.post(url, files={"photos": content}, timeout=600)
-
-            with ThreadPoolExecutor(4) as pool:
-                for response in pool.map(upload, [path.read_bytes()] * 4):
-                    if not (response.is_success and response.json()[0]["probabilities"]):
-                        sys.exit(f"{path.name}: {response.text}")
-            return memory_mb(server.pid, "VmHWM")
-        finally:
-            server.terminate()
+    with serving("serve", "--model", model) as (url, pid), ThreadPoolExecutor(4) as pool:
+        for response in pool.map(upload, [path.read_bytes()] * 4):
+            if not (response.is_success and response.json()[0]["probabilities"]):
+                sys.exit(f"{path.name}: {response.text}")
+        return memory_mb(pid)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = arguments(__doc__, data=False)
     parser.add_argument("kinds", nargs="*", default=list(KINDS), help=", ".join(KINDS))
     parser.add_argument("--model", default="default")
     parser.add_argument("--out", type=Path, default=Path("runs", "uploads"), help="keeps the files")
     args = parser.parse_args()
     args.out.mkdir(parents=True, exist_ok=True)
-    print("| File | MB | Server's peak MB |\n|---|---|---|")
+    header("File", "MB", "Server's peak MB")
     peaks = []
     for path in (args.out / kind for kind in args.kinds):
         if not path.exists():
             draw(path)
         peaks.append(peak_mb(path, args.model))
-        print(f"| {path.name} | {path.stat().st_size / 1e6:.1f} | {peaks[-1]:.0f} |", flush=True)
+        row(path.name, f"{path.stat().st_size / 1e6:.1f}", round(peaks[-1]))
     if max(peaks) >= MAX_MEMORY_MB:
         sys.exit(f"The server passed {MAX_MEMORY_MB} MB.")
 

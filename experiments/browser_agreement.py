@@ -7,24 +7,25 @@ one is enlarged to 12 megapixels with grain, and one is both. Fails below 98%.
 """
 
 import argparse
-import functools
 import random
 import shutil
 import sys
 import tempfile
-import threading
 from collections import Counter
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from playwright.sync_api import sync_playwright
 
 import riceleaf
-from riceleaf.core.tree import find_photos
-from riceleaf.model import open_model
+from riceleaf.core.files import find_photos
+from riceleaf.model import Model, open_model
 from riceleaf.photos import read_photo
+
+sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
+from harness.browser import check, offline_app
+from harness.photos import enlarged
+from harness.tables import header, row
 
 TARGET = 0.98
 KINDS = ("as found", "EXIF-turned", "as found", "12 MP", "12 MP, EXIF-turned")
@@ -46,9 +47,7 @@ def prepare(source: Path, kind: str, target: Path, chance: random.Random) -> Pat
     image, exif = read_photo(source, 1024).image, Image.Exif()
     if "12 MP" in kind:
         scale = (12e6 / (image.width * image.height)) ** 0.5
-        large = np.asarray(image.resize([round(side * scale) for side in image.size]))
-        grain = np.random.default_rng(0).integers(-8, 9, (*large.shape[:2], 1), np.int16)
-        image = Image.fromarray((large + grain).clip(0, 255).astype(np.uint8))
+        image = enlarged(image, [round(side * scale) for side in image.size], grain=8)
     if "EXIF" in kind:
         exif[0x0112] = chance.choice(list(STORED))
         image = image.transpose(STORED[exif[0x0112]])
@@ -56,27 +55,11 @@ def prepare(source: Path, kind: str, target: Path, chance: random.Random) -> Pat
     return target
 
 
-class QuietFiles(SimpleHTTPRequestHandler):
-    def log_message(self, *_: object) -> None:
-        pass
-
-
-def answers_in_browser(site: Path, photos: list[Path]) -> list[dict]:
-    """Through the page as a user meets it, after the host has gone."""
-    host = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietFiles, directory=site))
-    threading.Thread(target=host.serve_forever, daemon=True).start()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        print(f"Chromium {browser.version}")
-        page = browser.new_page()
-        page.set_default_timeout(3_600_000)
-        page.goto(f"http://127.0.0.1:{host.server_port}/")
-        page.get_by_text("Works with no signal").wait_for(timeout=300_000)
-        host.shutdown()
-        host.server_close()
+def answers_in_browser(model: Model, photos: list[Path]) -> list[dict]:
+    with offline_app(model) as (page, _):
+        print(f"Chromium {page.context.browser.version}")
         page.reload()
-        page.locator("input[multiple]").set_input_files(photos)
-        page.get_by_role("heading", name="Your record").wait_for()
+        check(page, *photos)
         return page.evaluate(READ_HISTORY)
 
 
@@ -108,17 +91,17 @@ def main() -> None:
             for n, (source, kind) in enumerate(zip(sources, kinds, strict=True))
         ]
         ours = riceleaf.diagnose(photos, model)
-        theirs = answers_in_browser(riceleaf.site(Path(scratch, "site"), model), photos)
+        theirs = answers_in_browser(model, photos)
     results = [compare(*pair) for pair in zip(ours, theirs, strict=True)]
 
-    print(f"Model {model.info.name}; Python's verdicts: {dict(Counter(d.verdict for d in ours))}\n")
-    print("| Photos | Count | Same verdict and label | Same top class | Same candidates ", end="")
-    print("| Probability gap, median | Largest |\n|---|---|---|---|---|---|---|")
+    print(f"Model {model.info.name}; Python's verdicts: {dict(Counter(d.verdict for d in ours))}")
+    sames = ("Same verdict and label", "Same top class", "Same candidates")
+    header("Photos", "Count", *sames, "Probability gap, median", "Largest")
     for name in (*dict.fromkeys(KINDS), "all"):
         rows = [r for r, kind in zip(results, kinds, strict=True) if name in (kind, "all")]
-        same = [sum(row[key] for row in rows) for key in ("answer", "top", "candidates")]
-        gaps = [f"{gap:.4f}" for gap in np.quantile([row["gap"] for row in rows], [0.5, 1])]
-        print("| " + " | ".join(map(str, [name, len(rows), *same, *gaps])) + " |")
+        same = [sum(r[key] for r in rows) for key in ("answer", "top", "candidates")]
+        gaps = [f"{gap:.4f}" for gap in np.quantile([r["gap"] for r in rows], [0.5, 1])]
+        row(name, len(rows), *same, *gaps)
     if np.mean([result["answer"] for result in results]) < TARGET:
         sys.exit(f"The answers agree on less than {TARGET:.0%} of the photos.")
 
