@@ -15,7 +15,6 @@ from PIL import Image
 
 import riceleaf
 from riceleaf.core.threads import THREADS
-from riceleaf.core.tree import find_photos
 from riceleaf.dataset.reader import read_dataset
 from riceleaf.model import Model, open_model
 from riceleaf.model.writing import save_model

@@ -15,7 +15,7 @@ from harness.photos import draw_photos
 from harness.running import arguments, empty_cache, memory_mb, scratch, timed
 from harness.tables import header, row
 
-from riceleaf.core.files import find_photos
+from riceleaf.core.tree import find_photos
 from riceleaf.dataset.duplicates.search import group_copies
 
 

@@ -4,11 +4,11 @@ The photos are drawn, 256 pixels a side and all distinct. Each plot has four vis
 book gives the dates and positions. Each run starts with an empty cache.
 """
 
-import csv
-
 from harness.photos import draw_photos
 from harness.running import arguments, cost, scratch
 from harness.tables import header, row
+
+from riceleaf.tables.writing import write_csv
 
 VISITS = 4
 
@@ -22,8 +22,7 @@ def measure(count: int, per_visit: int) -> tuple[float, float, float]:
         rows.append((f"{plot}/{number}.jpg", plot, date, f"V{plot % 5}", north, east))
     with scratch() as folder, scratch() as out:
         draw_photos([folder / path for path, *_ in rows[1:]])
-        with (book := folder / "book.csv").open("w", newline="") as stream:
-            csv.writer(stream).writerows(rows)
+        write_csv(book := folder / "book.csv", rows)
         return cost("survey", book, "--by", "variety", "--model", "lite", "--out", out)
 
 

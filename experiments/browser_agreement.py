@@ -18,7 +18,7 @@ import numpy as np
 from PIL import Image
 
 import riceleaf
-from riceleaf.core.files import find_photos
+from riceleaf.core.tree import find_photos
 from riceleaf.model import Model, open_model
 from riceleaf.photos import read_photo
 

@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from riceleaf.core.files import find_photos
 from riceleaf.core.threads import map_ahead
+from riceleaf.core.tree import find_photos
 from riceleaf.photos import read_photo
 
 SIDE = 256  # of a drawn photo
