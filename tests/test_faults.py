@@ -40,6 +40,8 @@ def commands(model_path, tmp_path_factory):
         "adapt": ("adapt", data, "--out", "out", "--model", model_path),
         "compare": ("compare", data, *small, "--arch", "custom-cnn", "--repeats", 1),
         "diagnose": ("diagnose", many, "--model", model_path, "--output", "out.csv"),
+        "measure": ("measure", many, "--output", "out.csv"),
+        "survey": ("survey", data, "--out", "out", "--model", model_path),
     }
 
 
@@ -67,6 +69,11 @@ def results(folder):
     return found
 
 
+def own_cache(folder):
+    """So that a job in that folder has work to do, and resumes only its own."""
+    return {"cwd": folder, "env": os.environ | {"RICELEAF_CACHE": f"{folder}-cache"}}
+
+
 def begin(command, folder):
     """Returns once the job has touched the disk, which is after its imports."""
 
@@ -76,7 +83,7 @@ def begin(command, folder):
                 path: path.stat().st_mtime_ns for path in (*folder.glob("*"), *folder.glob("*/.*"))
             }
 
-    before, job = touched(), start_cli(*command, cwd=folder)
+    before, job = touched(), start_cli(*command, **own_cache(folder))
     while job.poll() is None and touched() == before:
         time.sleep(0.005)
     return job
@@ -85,11 +92,11 @@ def begin(command, folder):
 def little_room():
     import resource
 
-    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
 
 @posix
-@pytest.mark.parametrize("name", ["train", "adapt", "compare", "diagnose"])
+@pytest.mark.parametrize("name", ["train", "adapt", "compare", "diagnose", "measure", "survey"])
 def test_a_rerun_ends_a_broken_job_with_the_results_of_an_unbroken_one(name, commands, tmp_path):
     command, dice = commands[name], random.Random(name)
     (unbroken := tmp_path / "unbroken").mkdir()
@@ -101,7 +108,7 @@ def test_a_rerun_ends_a_broken_job_with_the_results_of_an_unbroken_one(name, com
     stopped = 0
     for attempt in range(KILLS):
         (folder := tmp_path / str(attempt)).mkdir()
-        full = run_cli(*command, cwd=folder, preexec_fn=little_room)
+        full = run_cli(*command, **own_cache(folder), preexec_fn=little_room)
         assert (full.returncode, "Traceback" in full.stderr) == (1, False)
         assert re.search("too large|disk", full.stderr) and not results(folder)
         for sent in dice.sample([signal.SIGKILL, signal.SIGINT], 2):
@@ -112,7 +119,7 @@ def test_a_rerun_ends_a_broken_job_with_the_results_of_an_unbroken_one(name, com
             assert all(expected[path] == found for path, found in results(folder).items())
             stopped += job.returncode in (-sent, 130)
         if results(folder) != expected:
-            done = run_cli(*command, cwd=folder)
+            done = run_cli(*command, **own_cache(folder))
             assert done.returncode == 0, done.stderr
             assert results(folder) == expected
             assert not [

@@ -85,6 +85,7 @@ def test_results_are_replaced_until_someone_edits_them(option, edit, diagnose):
     assert file.read_bytes() == edited
     diagnose(f"plot {option} --overwrite")
     assert file.read_bytes() == ours
+    assert [kept.read_bytes() for kept in Path("riceleaf-originals").iterdir()] == [edited]
 
 
 def test_an_edit_made_while_the_job_runs_is_kept(tmp_path):
@@ -140,6 +141,29 @@ def test_the_outline_surrounds_the_hottest_part_and_changes_nothing_else(floor):
     down, across = np.nonzero(changed)
     assert (down.mean(), across.mean()) == pytest.approx((3 * 96, 6 * 96), abs=12)
     assert not changed[220:356, 508:644].any() and changed.mean() < 0.01
+
+
+def test_a_heat_map_names_no_class_that_does_not_fit_and_outlines_no_healthy_leaf(diagnose):
+    draw_leaf("blast", 100).convert("L").save("plot/grey.jpg")
+    diagnose("plot --heatmaps maps")
+
+    def outlined(name):
+        red, green, blue = np.moveaxis(
+            np.asarray(Image.open(f"maps/plot/{name}.heatmap.jpg")), 2, 0
+        )
+        return ((red > 200) & (green < 80) & (blue > 150)).any()
+
+    assert outlined("a.jpg.blast") and not outlined("north/a.jpg.healthy")
+    assert Path("maps/plot/grey.jpg.unsure.heatmap.jpg").exists()
+
+
+def test_a_table_names_the_photos_and_a_folder_is_not_fooled_by_old_results(diagnose):
+    Path("list.csv").write_text("Foto,Nota\nplot/north/b.jpg,x\nplot/a.jpg,y")
+    assert paths(diagnose("list.csv --format jsonl")) == ["plot/north/b.jpg", "plot/a.jpg"]
+    diagnose("plot --output plot/r.csv")
+    Path("plot/a.jpg").unlink()
+    done = diagnose("plot --format jsonl")
+    assert (len(paths(done)), done.exit_code) == (2, 0)
 
 
 def test_skipped_files_are_counted_and_a_raw_file_is_named_as_raw(diagnose):

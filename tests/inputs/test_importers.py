@@ -454,3 +454,62 @@ def test_collections_of_one_name_are_told_apart_without_the_home_folder(make):
     root = make("north/photos/blast/a.jpg", "south/photos/blast/a.jpg")
     photos = list_photos([root / "north/photos", root / "south/photos"]).photos
     assert [photo.collection for photo in photos] == ["north/photos", "south/photos"]
+
+
+def test_roboflows_augmented_copies_are_tied_by_their_source(make):
+    copies = [f"blast/1_jpg.rf.{letter * 32}.jpg" for letter in "ab"]
+    others = [f"healthy/1_jpg.rf.{'c' * 32}.jpg", f"blast/2_jpg.rf.{'d' * 32}.jpg"]
+    root = make(*copies, *others, "blast/1.jpg")
+    ties = {photo.path: photo.tie for photo in list_photos(root).photos}
+    assert ties[root / copies[0]] == ties[root / copies[1]] and len(set(ties.values())) == 4
+
+
+def test_a_class_of_roboflow_may_be_named_like_a_column_of_labels(make, labels):
+    make(*TWO, {"_classes.csv": "filename, Disease, Healthy\na.jpg, 1, 0\nb.jpg, 0, 1"})
+    assert labels() == {"a.jpg": "Disease", "b.jpg": "Healthy"}
+
+
+NAMES = "names: [blast, hispa]\n"
+
+
+def boxed(*photos):
+    """Photos with one box of the first class. Their paths say `{}` for `images`."""
+    pairs = (("images", ".jpg", ""), ("labels", ".txt", f"0{BOX}"))
+    return {photo.format(top) + end: text for photo in photos for top, end, text in pairs}
+
+
+@pytest.mark.parametrize(
+    ("files", "parts"),
+    [
+        (
+            boxed("obj_train_data/a", "obj_Validation_data/b") | {"obj.names": "blast"},
+            {"a": "train", "b": "val"},
+        ),
+        (
+            boxed("x/{}/a", "y/{}/b", "old/{}/c")
+            | {"data.yaml": NAMES + "train: /content/set/x/images\nval: ../y/images"},
+            {"a": "train", "b": "val"},
+        ),
+        (
+            boxed("{}/a", "{}/b", "{}/c")
+            | {"data.yaml": NAMES + "train: one.txt\ntest: [two.txt]"}
+            | {"one.txt": "data/images/a.jpg", "two.txt": "./images/b.jpg\n"},
+            {"a": "train", "b": "test"},
+        ),
+        (boxed("{}/Train/Set1/images/a") | {"data.yaml": NAMES}, {"a": "train"}),
+        (
+            {"images/a b.jpg": "", "labels/0a1b2c3d-a_b.txt": f"0{BOX}", "classes.txt": "blast"},
+            {"a b": None},
+        ),
+    ],
+    ids=["CVAT", "folders of another machine", "lists", "nested", "Label Studio"],
+)
+def test_a_yolo_export_keeps_its_split_and_no_other_photos(files, parts, make):
+    photos = list_photos(make(files)).photos
+    assert {p.path.stem: p.given for p in photos if p.label == "blast"} == parts
+    assert len(photos) == len(parts)
+
+
+def test_label_studio_renames_an_upload(make, labels):
+    make("IMG (1).jpg", {"t.csv": "image,choice\n/data/upload/1/f98764da-IMG_1.jpg,blast"})
+    assert labels("t.csv") == labels() == {"IMG (1).jpg": "blast"}

@@ -7,13 +7,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from listings import book, read, touch
 from openpyxl import Workbook
 
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.inputs.dates import read_dates
-from riceleaf.inputs.placing import place_photos
 from riceleaf.inputs.positions import read_position
-from riceleaf.inputs.sources import add_photos, listing_of
 
 DAYS = st.dates(date(1995, 1, 1), date(2026, 1, 1))
 
@@ -21,26 +20,6 @@ DAYS = st.dates(date(1995, 1, 1), date(2026, 1, 1))
 def days(*texts, order=None):
     found = read_dates(dict.fromkeys(texts, "book.csv, line 2"), order)
     return [found[text].date().isoformat() if text in found else None for text in texts]
-
-
-def read(*sources, plots=None, order=None, utc_offset=None, **columns):
-    with listing_of(sources, "places", columns, order, utc_offset) as listing:
-        add_photos(listing, class_folders=False)
-        place_photos(listing, plots)
-    return listing
-
-
-def touch(folder, *names):
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).touch()
-    return folder
-
-
-def book(folder, *lines, name="book.csv"):
-    touch(folder, *(line.split(",")[0] for line in lines[1:]))
-    (folder / name).write_text("\n".join(lines), "utf-8")
-    return folder / name
 
 
 @pytest.mark.parametrize(

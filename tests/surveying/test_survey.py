@@ -1,6 +1,5 @@
 """Whole surveys, with a real model whose answers on the drawn leaves are known."""
 
-import csv
 import json
 import re
 import shutil
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 from conftest import with_metadata
 from leaves import draw_leaf
+from listings import rows_of, save_rows
 from PIL import ExifTags, Image, ImageDraw
 from scipy.stats import binomtest
 from typer.testing import CliRunner
@@ -48,11 +48,6 @@ def save(path, image, taken=None, position=None):
         }
     path.parent.mkdir(parents=True, exist_ok=True)
     image.save(path, quality=92, exif=exif)
-
-
-def table(path):
-    with path.open(encoding="utf-8-sig", newline="") as rows:
-        return list(csv.DictReader(rows))
 
 
 def picked(rows, *columns):
@@ -94,7 +89,7 @@ def season(tmp_path_factory, model):
 def test_each_plot_and_day_counts_copies_once_and_goes_on_past_a_bad_photo(season):
     home, done = season
     assert done.exit_code == 1 and "broken.jpg" in done.stderr and "at random" in done.stdout
-    rows = table(home / "out" / "plots.csv")
+    rows = rows_of(home / "out" / "plots.csv")
     counts = ("photos", "diseased", "cause_blast", "cause_unsure", "healthy", "undecided", "copies")
     assert picked(rows, "plot", "date", *counts, "left_out") == [
         (f"'{NORTH}", "", "0", "0", "0", "0", "0", "0", "0", "2"),
@@ -109,7 +104,7 @@ def test_each_plot_and_day_counts_copies_once_and_goes_on_past_a_bad_photo(seaso
 
 def test_each_photo_has_a_row_with_the_answer_of_diagnose(season, model):
     out = season[0] / "out"
-    rows = table(out / "photos.csv")
+    rows = rows_of(out / "photos.csv")
     answers = riceleaf.diagnose([out / row["path"] for row in rows], model)
     assert len(rows) == 11 and not any(Path(row["path"]).is_absolute() for row in rows)
     expected = [(d.verdict, d.label or "", str(d.confidence or "")) for d in answers]
@@ -188,7 +183,7 @@ def test_the_table_outranks_exif_and_a_confirmed_class_the_model(season, model, 
     assert visit.causes == {"brown_spot": 1, "false smut": 1}
     assert (visit.photos, visit.healthy, visit.cause_unsure, visit.confirmed) == (4, 1, 1, 3)
     assert found.plots["A"].columns["Variety"] == "IR64" and "'5'" in " ".join(found.notes)
-    rows = table(tmp_path / "out" / "photos.csv")
+    rows = rows_of(tmp_path / "out" / "photos.csv")
     assert picked(rows[:1], "latitude", "Severity (yours)", "severity") == [("-7.25", "3", "")]
 
     # Its own table of photos comes back with one more class confirmed.
@@ -198,7 +193,7 @@ def test_the_table_outranks_exif_and_a_confirmed_class_the_model(season, model, 
         riceleaf.survey(sheet, tmp_path / "out", model, overwrite=True)
     again = riceleaf.survey(sheet, tmp_path / "again", model, severity=False)
     assert (again.total.photos, again.total.healthy, again.total.causes) == (4, 2, visit.causes)
-    assert list(table(tmp_path / "again" / "photos.csv")[0]) == list(rows[0])
+    assert list(rows_of(tmp_path / "again" / "photos.csv")[0]) == list(rows[0])
 
 
 def test_the_pages_table_needs_no_photos(model, tmp_path):
@@ -216,7 +211,7 @@ def test_the_pages_table_needs_no_photos(model, tmp_path):
     assert total.causes == {"blast": 1, "nitrogen_shortage": 1} and not found.unreadable
     assert (total.cause_unsure, total.healthy, total.undecided, total.left_out) == (1, 1, 1, 1)
     assert json.loads((tmp_path / "out" / "plots.geojson").read_bytes())["features"] == []
-    first = table(tmp_path / "out" / "photos.csv")[0]
+    first = rows_of(tmp_path / "out" / "photos.csv")[0]
     assert picked([first], "date", "time", "utc_offset") == [("2025-08-03", "05:40:00", "6.0")]
     assert len(repr(found)) < 80 and "<td>N</td>" in found._repr_html_()
 
@@ -232,7 +227,7 @@ def test_areas_under_the_curves_of_plots_and_groups(model, tmp_path):
     found = riceleaf.survey(
         history, tmp_path / "out", model, by=["variety", "rep"], plots=tmp_path / "layout.csv"
     )
-    areas = table(tmp_path / "out" / "areas.csv")
+    areas = rows_of(tmp_path / "out" / "areas.csv")
     assert picked(areas, "by", "name", "days", "audpc", "rep")[:3] == [
         ("plot", "1", "30", str(25.0 * 10 + 75 * 20), "I"),
         ("plot", "2", "30", str(5.0 * 10 + 15 * 20), "II"),
@@ -245,7 +240,7 @@ def test_areas_under_the_curves_of_plots_and_groups(model, tmp_path):
     # Two plots that differ so much say less than twenty independent leaves would.
     share = found.by["variety"]["IR64"].latest.diseased_share
     assert (share.low, share.value, share.high) == (0, 0.6, 1)
-    assert len(table(tmp_path / "out" / "groups.csv")) == 3 + 2 + 3 + 3
+    assert len(rows_of(tmp_path / "out" / "groups.csv")) == 3 + 2 + 3 + 3
     assert len(list((tmp_path / "out").glob("charts/by-column/*progress.svg"))) == 2
 
 
@@ -281,3 +276,68 @@ def test_a_survey_with_no_readable_photo_is_an_error(model, tmp_path):
     (tmp_path / "a.jpg").write_bytes(b"")
     with pytest.raises(RiceleafError, match=r"No photo can be read.*empty"):
         riceleaf.survey(tmp_path, tmp_path / "out", model)
+
+
+def test_typed_classes_and_severities_outrank_the_models_and_outlive_a_new_survey(model, tmp_path):
+    for seed in (100, 102, 104):
+        save(tmp_path / "A" / f"{seed}.jpg", draw_leaf("blast", seed))
+    out, sheet = tmp_path / "out", tmp_path / "out" / "photos.csv"
+    riceleaf.survey(tmp_path / "A", out, model)
+    first, second, third = rows_of(sheet)
+    save_rows(sheet, [first | {"confirmed": "সুস্থ"}, second | {"severity": "12,5"}, third])
+    edited = sheet.read_bytes()
+    elsewhere = riceleaf.survey(sheet, tmp_path / "elsewhere", model).total
+    assert (elsewhere.healthy, elsewhere.confirmed) == (1, 1)
+    assert rows_of(tmp_path / "elsewhere" / "photos.csv")[1]["severity"] == "12.5"
+    for week in (1, 2):
+        save(tmp_path / "A" / f"new {week}.jpg", draw_leaf("blast", 110 + week))
+        total = riceleaf.survey(tmp_path / "A", out, model, overwrite=True).total
+        assert (total.photos, total.healthy, total.confirmed) == (3 + week, 1, 1)
+        assert rows_of(sheet)[1]["severity"] == "12.5"
+    assert [kept.read_bytes() for kept in out.glob("riceleaf-originals/*")] == [edited]
+
+
+def test_a_class_that_changes_in_the_field_book_replaces_the_earlier_one(model, tmp_path):
+    save(tmp_path / "a.jpg", draw_leaf("blast", 100))
+    for name in ("tungro", "hispa"):
+        (tmp_path / "book.csv").write_text(f"path,plot,disease\na.jpg,A,{name}")
+        found = riceleaf.survey(tmp_path / "book.csv", tmp_path / "out", model, overwrite=True)
+        assert found.total.causes == {name: 1}
+
+
+def test_an_unknown_word_is_no_disease_until_a_person_says_so(model, tmp_path):
+    save(tmp_path / "a.jpg", draw_leaf("blast", 100))
+    save(tmp_path / "b.jpg", draw_leaf("blast", 102))
+    book = tmp_path / "book.csv"
+    book.write_text("path,plot,disease\na.jpg,A,negative\nb.jpg,A,R1-P102")
+
+    def total(**columns):
+        return riceleaf.survey(book, tmp_path / "out", model, columns=columns, overwrite=True).total
+
+    with pytest.raises(UsageError, match=r"line 3.*'R1-P102'.*--column label="):
+        total()
+    assert (total(label="disease").healthy, total(label="disease").causes) == (1, {"R1-P102": 1})
+    assert total(label="").causes == {"blast": 2}
+
+
+def test_no_area_spans_two_seasons(model, tmp_path):
+    history = page_table(tmp_path, ("1", 1, 1, 0, 0), ("1", 11, 1, 0, 0), ("1", 21, 1, 0, 0))
+    history.write_text(history.read_text("utf-8-sig").replace("2025-08-01", "2015-01-01"))
+    assert riceleaf.survey(history, tmp_path / "out").plots["1"].areas["diseased"].days == 10
+
+
+def test_a_folder_that_cannot_be_listed_is_in_the_report(season, model, tmp_path, monkeypatch):
+    def locked(folder, iterdir=Path.iterdir):  # permissions do not stop root
+        if folder.name == NORTH:
+            raise PermissionError(13, "Permission denied")
+        return iterdir(folder)
+
+    monkeypatch.setattr(Path, "iterdir", locked)
+    assert riceleaf.survey(season[0] / "photos", tmp_path, model, severity=False).bad_rows
+    assert "cannot be listed" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_by_names_the_columns_that_it_takes(tmp_path):
+    history = page_table(tmp_path, ("1", 1, 1, 0, 0))
+    with pytest.raises(UsageError, match=r"column 'treatment'.*--by takes.*plot.*--plots"):
+        riceleaf.survey(history, tmp_path / "out", by="treatment")
