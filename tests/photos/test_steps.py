@@ -18,7 +18,7 @@ JOBS = {
     "survey": lambda data, out: riceleaf.survey(data, out, "lite"),
     "label": lambda data, out: riceleaf.label(data, out, "lite", suggest=2),
     "adapt": lambda data, out: riceleaf.adapt(data, out, "lite"),
-    "audit": lambda data, out: riceleaf.audit(data, out, model="lite"),
+    "audit": lambda data, out: riceleaf.audit(data, out, model="lite", unlabelled=True),
     "evaluate": lambda data, out: riceleaf.evaluate(data, out, "lite"),
 }
 

@@ -1,28 +1,30 @@
 """An audit in a few plain sentences: what is wrong and what to do, the gravest first."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from riceleaf.diseases.names import in_words
-
-if TYPE_CHECKING:
-    from riceleaf.auditing.findings import Audit
+from riceleaf.auditing.findings import Findings
 from riceleaf.core.progress import counted
+from riceleaf.diseases.names import in_words
 
 ENOUGH = 30  # distinct photos in a class
 
 
-def advise(found: Audit) -> list[str]:
-    """An opening sentence, then one for each thing to do."""
-    files = len(found.dataset.samples)
-    opening = f"{counted(found.distinct, 'distinct photo')} in {counted(files, 'readable file')}."
-    sentences = [*_on_scores(found), *_on_classes(found), *_on_files(found)]
-    return [opening, *(sentences or ["The audit found nothing to fix."])]
+class Audit(Findings):
+    """What `audit` returns."""
+
+    def __repr__(self) -> str:
+        return f"<Audit: {self.advice[0]}>"
+
+    @property
+    def advice(self) -> list[str]:
+        """An opening sentence, then one for each thing to do."""
+        files = counted(len(self.dataset.samples), "readable file")
+        opening = f"{counted(self.distinct, 'distinct photo')} in {files}."
+        sentences = [*_on_scores(self), *_on_classes(self), *_on_files(self)]
+        return [opening, *(sentences or ["The audit found nothing to fix."])]
 
 
-def _on_scores(found: Audit) -> Iterator[str]:
+def _on_scores(found: Findings) -> Iterator[str]:
     if found.leaked:
         yield (
             f"Do not report scores on the given split: it leaks, with copies of "
@@ -51,7 +53,7 @@ def _on_scores(found: Audit) -> Iterator[str]:
         )
 
 
-def _on_classes(found: Audit) -> Iterator[str]:
+def _on_classes(found: Findings) -> Iterator[str]:
     classes = found.classes
     if found.unlabelled:
         photos = counted(len(found.unlabelled), "distinct photo")
@@ -72,7 +74,7 @@ def _on_classes(found: Audit) -> Iterator[str]:
         yield f"Check the labels of {' and '.join(doubts)}."
 
 
-def _on_files(found: Audit) -> Iterator[str]:
+def _on_files(found: Findings) -> Iterator[str]:
     flawed = {"unreadable": found.dataset.unreadable, **found.flawed}
     if counts := [counted(len(files), f"{flaw} file") for flaw, files in flawed.items() if files]:
         yield f"Look at, and replace or remove: {', '.join(counts)}."

@@ -9,12 +9,13 @@ from riceleaf.diagnosis.examine import read
 from riceleaf.model import Floats, Model
 from riceleaf.photos import PhotoSteps
 
+_COSTLY_PIXELS = 500_000  # a smaller photo is decoded again in far less time than a model takes
+
 
 @dataclass(frozen=True)
 class Examined:
     flaw: str | None
     border_colours: list[float]
-    embedding: Floats | None  # only a labelled photo needs one
 
 
 def examine(sample: Sample, photo: PhotoSteps, model: Model) -> Examined:
@@ -22,4 +23,7 @@ def examine(sample: Sample, photo: PhotoSteps, model: Model) -> Examined:
         return flaw_of(photo.decoded()), border_colours(photo.decoded().image).tolist()
 
     flaw, colours = photo.json(("flaw and border",), compute)
-    return Examined(flaw, colours, read(photo, model)[0].features if sample.label else None)
+    # The model is needed only for one photo of each group, and the groups are not known yet.
+    if sample.label and sample.width * sample.height > _COSTLY_PIXELS:
+        read(photo, model)
+    return Examined(flaw, colours)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from riceleaf.auditing.advice import advise
 from riceleaf.auditing.labels import Suspect
 from riceleaf.auditing.shortcuts import Shortcut
 from riceleaf.dataset.reader import Dataset, by_group
@@ -14,20 +13,13 @@ Groups = list[list[Sample]]
 
 
 @dataclass(frozen=True)
-class Audit:
+class Findings:
     dataset: Dataset
     conflicts: Groups  # one photo under two labels
     mixed_scenes: Groups  # one scene under two labels, perhaps with two leaves
     suspects: list[Suspect]
     flawed: dict[str, list[Sample]]  # by flaw
     shortcuts: list[Shortcut]  # empty if there are too few photos to tell
-
-    def __repr__(self) -> str:
-        return f"<Audit: {self.advice[0]}>"
-
-    @property
-    def advice(self) -> list[str]:
-        return advise(self)
 
     @property
     def distinct(self) -> int:

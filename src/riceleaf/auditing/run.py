@@ -4,13 +4,15 @@ from collections import defaultdict
 from pathlib import Path
 
 from riceleaf.auditing.examining import Examined, examine
-from riceleaf.auditing.findings import Audit
+from riceleaf.auditing.advice import Audit
 from riceleaf.auditing.labels import find_conflicts, find_suspects, representatives
 from riceleaf.auditing.shortcuts import FOLDS, find_shortcuts
 from riceleaf.core.files import StrPath
 from riceleaf.core.paths import relative_path
 from riceleaf.core.results import Results
 from riceleaf.dataset.reader import Dataset, read_dataset
+from riceleaf.evaluation.assessment import predict
+from riceleaf.inputs.observation import grouped
 from riceleaf.inputs.columns import Columns
 from riceleaf.inputs.sources import Data
 from riceleaf.model import Model, open_model
@@ -53,7 +55,7 @@ def audit(
             columns=columns,
             also=lambda s, photo: examined.update({(s.path, s.label): examine(s, photo, opened)}),
         )
-        found = _findings(dataset, [examined[s.path, s.label] for s in dataset.samples])
+        found = _findings(dataset, [examined[s.path, s.label] for s in dataset.samples], opened)
         groups = sorted(
             (relative_path(s.path, results.out), s.label, s.group) for s in dataset.samples
         )
@@ -72,20 +74,15 @@ def audit(
     return found
 
 
-def _findings(dataset: Dataset, examined: list[Examined]) -> Audit:
+def _findings(dataset: Dataset, examined: list[Examined], model: Model) -> Audit:
     samples = dataset.samples
-    embedded = {sample.path for sample in representatives(samples)}
-    flawed, embeddings = defaultdict(list), {}
-    for sample, one in zip(samples, examined, strict=True):
-        if one.flaw:
-            flawed[one.flaw].append(sample)
-        if one.embedding is not None and sample.path in embedded:
-            embeddings[sample.path] = one.embedding
+    flawed = grouped(zip(samples, examined, strict=True), lambda pair: pair[1].flaw)
+    embeddings = {p.sample.path: p.reading.features for p in predict(model, representatives(samples))}
     return Audit(
         dataset,
         *find_conflicts(dataset),
         suspects=find_suspects(samples, embeddings),
-        flawed=dict(sorted(flawed.items())),
+        flawed={flaw: [s for s, _ in flawed[flaw]] for flaw in sorted(filter(None, flawed))},
         shortcuts=find_shortcuts(samples, [one.border_colours for one in examined]),
     )
 

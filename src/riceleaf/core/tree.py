@@ -155,11 +155,13 @@ def file_digest(path: Path, algorithm: Callable[[], Any] = hashlib.sha256) -> st
     return str(digest.hexdigest())
 
 
-def children(folder: Path) -> list[Path]:
+def children(folder: Path) -> Iterator[Path]:
     """What a folder holds, in the order of the names."""
     if zipped := (_zip_at(folder), ".") if is_zip(folder) else _in_zip(folder):
-        return [folder / name for name in sorted(zipped[0].folders.get(zipped[1], ()))]
-    return sorted(folder.iterdir(), key=lambda path: path.name)
+        names = sorted(zipped[0].folders.get(zipped[1], ()))
+    else:
+        names = sorted(path.name for path in folder.iterdir())
+    return (folder / name for name in names)
 
 
 def find_files(

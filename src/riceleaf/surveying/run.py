@@ -78,7 +78,7 @@ def survey(
             check_class_names(listing, opened.info)
             headers = _grouping_headers([by] if isinstance(by, str) else by or (), listing)
         said, photos = len(listing.notes), [SurveyPhoto(**vars(one)) for one in listing.photos]
-        photos.sort(key=_in_the_field)  # so that the order of the inputs changes nothing
+        photos.sort(key=_in_the_field)
         listing.photos = []
         with frame_store() as store:
             add_findings(
@@ -105,6 +105,9 @@ def survey(
 
 
 def _in_the_field(one: SurveyPhoto) -> tuple[object, ...]:
+    """Exports are sorted, so that their order changes nothing. Other photos keep their order."""
+    if not one.id:
+        return ()
     clock = (one.clock or time()).replace(tzinfo=None)
     return natural_order(one.plot), one.day or date.min, clock, one.id
 
