@@ -6,7 +6,7 @@ from riceleaf.auditing.flaws import flaw_of
 from riceleaf.auditing.shortcuts import border_colours
 from riceleaf.dataset.samples import Sample
 from riceleaf.diagnosis.examine import read
-from riceleaf.model import Floats, Model
+from riceleaf.model import Model
 from riceleaf.photos import PhotoSteps
 
 _COSTLY_PIXELS = 500_000  # a smaller photo is decoded again in far less time than a model takes

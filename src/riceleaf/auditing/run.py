@@ -1,10 +1,9 @@
 """`audit`: what a set of photos is worth, with or without labels. It only reads the photos."""
 
-from collections import defaultdict
 from pathlib import Path
 
-from riceleaf.auditing.examining import Examined, examine
 from riceleaf.auditing.advice import Audit
+from riceleaf.auditing.examining import Examined, examine
 from riceleaf.auditing.labels import find_conflicts, find_suspects, representatives
 from riceleaf.auditing.shortcuts import FOLDS, find_shortcuts
 from riceleaf.core.files import StrPath
@@ -12,8 +11,8 @@ from riceleaf.core.paths import relative_path
 from riceleaf.core.results import Results
 from riceleaf.dataset.reader import Dataset, read_dataset
 from riceleaf.evaluation.assessment import predict
-from riceleaf.inputs.observation import grouped
 from riceleaf.inputs.columns import Columns
+from riceleaf.inputs.observation import grouped
 from riceleaf.inputs.sources import Data
 from riceleaf.model import Model, open_model
 from riceleaf.reports.charts import inline, interval_chart
@@ -77,7 +76,9 @@ def audit(
 def _findings(dataset: Dataset, examined: list[Examined], model: Model) -> Audit:
     samples = dataset.samples
     flawed = grouped(zip(samples, examined, strict=True), lambda pair: pair[1].flaw)
-    embeddings = {p.sample.path: p.reading.features for p in predict(model, representatives(samples))}
+    embeddings = {
+        p.sample.path: p.reading.features for p in predict(model, representatives(samples))
+    }
     return Audit(
         dataset,
         *find_conflicts(dataset),

@@ -4,7 +4,8 @@ import sys
 from collections.abc import Iterable, Iterator
 
 from riceleaf.core.progress import note
-from riceleaf.diagnosis.questions import Answers, NextQuestion, ask
+from riceleaf.diagnosis.inquiry import NextQuestion
+from riceleaf.diagnosis.questions import Answers, ask
 from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.diseases.names import name_key
 

@@ -8,7 +8,8 @@ from typing import Annotated
 from typer import Argument
 
 import riceleaf
-from riceleaf.diagnosis.questions import Inquiry, ask
+from riceleaf.diagnosis.inquiry import Inquiry
+from riceleaf.diagnosis.questions import ask
 from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.diseases.guide import Entry, Guide, entry_key
 from riceleaf.diseases.key import CANNOT_TELL, key, separating_question, usual_answers

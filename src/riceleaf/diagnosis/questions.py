@@ -6,17 +6,14 @@ web/page/engine/questions.js is the browser's port. docs/questions.md gives the 
 import math
 import re
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
-
-from pydantic import BaseModel, ConfigDict, Field
+from typing import Any, TypeVar
 
 from riceleaf.core.errors import UsageError
+from riceleaf.diagnosis.inquiry import Inquiry, NextQuestion
+from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.diseases.guide import entry_key
 from riceleaf.diseases.key import CANNOT_TELL, OTHER, key, likelihoods
 from riceleaf.diseases.names import HEALTHY, RICE, in_words, is_rice
-
-if TYPE_CHECKING:
-    from riceleaf.diagnosis.verdicts import Diagnosis
 
 SOFTENING = 0.5  # the power to which the photo's probabilities are raised
 FLOOR = 0.05  # added to every problem's weight, so that answers can reach it
@@ -26,33 +23,8 @@ MAX_QUESTIONS = 3
 MAX_CANDIDATES = 3
 
 Answers = Mapping[str, str]
-_Record = TypeVar("_Record", bound="Diagnosis")
+_Record = TypeVar("_Record", bound=Diagnosis)
 _Belief = dict[str, float]  # each problem's probability
-
-
-class NextQuestion(BaseModel):
-    """A question to put to the person who holds the leaf."""
-
-    model_config = ConfigDict(frozen=True)
-
-    name: str
-    text: str
-    answers: dict[str, str] = Field(description="The words of each answer, by its name.")
-
-
-class Inquiry(BaseModel):
-    """What the photo and the answers say together. It is never a confirmed label."""
-
-    model_config = ConfigDict(frozen=True)
-
-    answers: dict[str, str] = Field(description="Those given, and those that they imply.")
-    question: NextQuestion | None = Field(description="Null when there is no more to ask.")
-    conclusion: str | None = Field(description="The guide's entry, once one cause is clear.")
-    candidates: list[str] = Field(description="The causes that fit, most likely first.")
-    probabilities: dict[str, float] = Field(description="`other` is whatever the key lacks.")
-    rests_on: list[str] = Field(description="The questions whose answers favour the conclusion.")
-    by_answers_alone: bool = Field(description="The model could not give this conclusion.")
-    reason: str
 
 
 def ask(diagnosis: _Record, answers: Answers | None = None, crop: str | None = None) -> _Record:

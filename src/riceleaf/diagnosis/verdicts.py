@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from riceleaf.diagnosis.inquiry import Inquiry
 from riceleaf.diagnosis.quality import Flaw
-from riceleaf.diagnosis.questions import Inquiry
 from riceleaf.diseases.names import in_words, is_healthy
 from riceleaf.diseases.signs import SIGNS, UNCLEAR
 from riceleaf.model.metadata import ModelInfo

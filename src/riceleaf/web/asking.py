@@ -11,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.types import Message
 
 from riceleaf.core.errors import UsageError
-from riceleaf.diagnosis.questions import Inquiry, ask, check_answers
+from riceleaf.diagnosis.inquiry import Inquiry
+from riceleaf.diagnosis.questions import ask, check_answers
 from riceleaf.diagnosis.verdicts import Diagnosis, Verdict
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.web.limits import MB

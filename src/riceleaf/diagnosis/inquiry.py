@@ -1,0 +1,28 @@
+"""The part of a diagnosis that a person's answers add."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class NextQuestion(BaseModel):
+    """A question to put to the person who holds the leaf."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    text: str
+    answers: dict[str, str] = Field(description="The words of each answer, by its name.")
+
+
+class Inquiry(BaseModel):
+    """What the photo and the answers say together. It is never a confirmed label."""
+
+    model_config = ConfigDict(frozen=True)
+
+    answers: dict[str, str] = Field(description="Those given, and those that they imply.")
+    question: NextQuestion | None = Field(description="Null when there is no more to ask.")
+    conclusion: str | None = Field(description="The guide's entry, once one cause is clear.")
+    candidates: list[str] = Field(description="The causes that fit, most likely first.")
+    probabilities: dict[str, float] = Field(description="`other` is whatever the key lacks.")
+    rests_on: list[str] = Field(description="The questions whose answers favour the conclusion.")
+    by_answers_alone: bool = Field(description="The model could not give this conclusion.")
+    reason: str
