@@ -24,7 +24,10 @@ from riceleaf.inputs.sources import list_photos
 from riceleaf.labelling.app import create_app
 from riceleaf.labelling.learner import Learner
 from riceleaf.labelling.run import open_work
+from riceleaf.labelling.secret import open_in_browser
 from riceleaf.model import Model
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -39,10 +42,9 @@ def home(pile_folder, tmp_path):
     return tmp_path
 
 
-def work(home, model):
-    pile, table = open_work(
-        list_photos(home / "pile", class_folders=False).photos, home / "out", model
-    )
+def work(home, model, name="pile"):
+    listed = list_photos(home / name, class_folders=False).photos
+    pile, table = open_work(listed, home / "out", model)
     pile.read(in_stages=False)
     return pile, table
 
@@ -99,8 +101,8 @@ def test_a_suggestion_is_no_label(client, home):
 def test_suggestions_follow_the_labels(client):
     for _ in range(2):
         tiles = client.get("/photos").json()
-        save(client, {t["id"]: truth(t["name"]).replace("blast", "ব্লাস্ট") for t in tiles})
-    assert {truth(t["name"]) for t in tiles if t["suggestion"] == "ব্লাস্ট"} == {"blast"}
+        save(client, {t["id"]: truth(t["name"]).replace("blast", "চোখ দাগ") for t in tiles})
+    assert {truth(t["name"]) for t in tiles if t["suggestion"] == "চোখ দাগ"} == {"blast"}
     score = client.get("/status").json()["score"]
     assert score["now"]["value"] > score["before"]["value"]
 
@@ -108,11 +110,66 @@ def test_suggestions_follow_the_labels(client):
 def test_the_button_writes_a_model_without_the_classes_that_are_too_rare(client, home):
     label_a_grid(client), label_a_grid(client)
     save(client, {client.get("/photos").json()[0]["id"]: "rat damage"})
-    assert client.post("/model", json={}).json()["left_out"] == ["rat damage"]
+    written = client.post("/model", json={}).json()
+    assert (written["left_out"], written["current"]) == (["rat damage"], True)
     [found] = riceleaf.diagnose(draw_leaf("blast", 77), home / "out" / "adapted")
     assert (found.candidates[0], sorted(found.probabilities)) == ("blast", list(CLASSES))
     with pytest.raises(UsageError, match="holds the model to be adapted"):
         riceleaf.label(home / "pile", home / "out", home / "out" / "adapted", suggest=1)
+
+
+def test_the_report_leads_with_the_score_that_the_page_shows(client, home, model_path):
+    label_a_grid(client), label_a_grid(client)
+    client.post("/model", json={}).raise_for_status()
+    score, report = client.get("/status").json()["score"], client.get("/report").text
+    lead = report.partition('class="lead"')[2].partition("</div>")[0]
+    assert 5 <= score["photos"] < 24
+    assert f"<b>{score['now']['value']:.0%}</b> of {score['photos']} photos drawn at random" in lead
+    command = ["adapt", home / "out/labels.csv", "--out", home / "again", "--model", model_path]
+    printed = CliRunner().invoke(app, list(map(str, command))).stdout
+    assert printed.startswith(f"Right on {score['photos']} photos drawn at random")
+    for run in (home / "out" / "adapted", home / "again"):
+        metrics = json.loads((run / "metrics.json").read_text())
+        assert metrics["adaptation"]["random_sample"] == score
+
+
+def test_the_page_says_what_to_label_next_and_finds_it(client):
+    assert client.get("/status").json()["wanted"] == []
+    tiles = client.get("/photos", params={"like": "blast"}).json()
+    assert {truth(tile["name"]) for tile in tiles[:8]} == {"blast"}
+    save(client, {tile["id"]: "blast" for tile in tiles[:4]})
+    assert client.get("/status").json()["wanted"] == [["healthy", 10], ["blast", 6]]
+
+
+def test_counts_are_right_before_any_photo_is_read(client, home, model):
+    label_a_grid(client)
+    listed = list_photos(home / "pile", class_folders=False).photos
+    unread = TestClient(create_app(*open_work(listed, home / "out", model), model))
+    assert unread.get("/status").json()["classes"] == client.get("/status").json()["classes"]
+
+
+def test_a_renamed_pile_keeps_its_labels_and_its_score(client, home, model):
+    label_a_grid(client), label_a_grid(client)
+    before = client.get("/status").json()
+    (home / "pile").rename(home / "season 1")
+    after = TestClient(create_app(*work(home, model, "season 1"), model)).get("/status").json()
+    assert (after["classes"], after["waiting"]) == (before["classes"], 12)
+    assert after["score"]["photos"] >= before["score"]["photos"]
+
+
+def test_photos_in_a_zip_and_on_a_tiffs_pages_are_labelled(home, model):
+    first, second = draw_leaf("blast", 900), draw_leaf("healthy", 901)
+    first.save(home / "pile" / "scan.tif", save_all=True, append_images=[second])
+    shutil.make_archive(home / "pile", "zip", home / "pile")
+    pile, table = work(home, model, "pile.zip")
+    client = TestClient(create_app(pile, table, model))
+    [id_] = (id_ for id_, path in pile.paths.items() if path.name == "scan.tif#2")
+    assert client.get(f"/photos/{id_}").status_code == 200
+    save(client, {id_: "healthy"})
+    (home / "pile.zip").rename(home / "moved.zip")
+    work(home, model, "moved.zip")
+    [row] = rows(home / "out" / "labels.csv")
+    assert (row["path"], row["label"]) == ("../moved.zip/scan.tif#2", "healthy")
 
 
 def test_class_names_are_matched_and_stay_text(client, home):
@@ -239,6 +296,14 @@ def test_a_tables_own_labels_are_kept_but_a_models_are_not(home, model):
     assert [row["path"].rpartition("/")[2] for row in rows(chosen)] == [second.name]
 
 
+def test_the_browser_is_not_handed_the_secret_on_its_command_line(tmp_path, monkeypatch):
+    opened, doorway = [], tmp_path / "open.html"
+    monkeypatch.setattr("webbrowser.open", opened.append)
+    open_in_browser("http://127.0.0.1:1/the-secret/", doorway)
+    assert opened == [doorway.as_uri()] and "/the-secret/" in doorway.read_text()
+    assert os.name == "nt" or doorway.stat().st_mode & 0o077 == 0
+
+
 def test_a_pile_that_cannot_be_read_is_refused(model, tmp_path):
     (tmp_path / "a.jpg").write_text("no photo")
     with pytest.raises(RiceleafError, match="None of the photos can be read"):
@@ -254,6 +319,10 @@ def test_the_command_guards_its_folder_and_port_and_a_kill_loses_no_saved_label(
                 threading.Event().wait(0.1)
             with pytest.raises(UsageError, match="Another job"):
                 riceleaf.label(home / "pile", home / "out", model, suggest=1)
+            root = client.base_url.copy_with(path="/")
+            for path in ("", "status", f"photos/{tiles[0]['id']}", "wrong/status", "report"):
+                assert httpx.get(root.join(path)).status_code == 403
+            assert client.get(f"/photos/{tiles[0]['id']}").status_code == 200
             body = json.dumps({"labels": {tiles[0]["id"]: "blast"}})
             for header in ({"Origin": "https://example.org"}, {"Host": "example.org"}):
                 assert client.post("/labels", content=body, headers=header).status_code == 403

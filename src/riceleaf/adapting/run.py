@@ -85,8 +85,8 @@ def write_adapted(
     """Fit, test and write an adapted model. It does not learn the `rare` classes."""
     split = _split(dataset, drop_others, rare)
     unlearned = [sample for sample in dataset.samples if sample.label in rare]
-    read = predict(base, [*split.train, *unlearned])
-    fitted = read[: len(split.train)]
+    predictions = predict(base, [*split.train, *unlearned])
+    fitted = predictions[: len(split.train)]
     folds = cross_validate(fitted, base.info, drop_others)
     tells_apart = bool(folds) and beats_guessing([one for fold in folds for one in fold.answers])
     # The base model's own training photos would flatter it.
@@ -113,7 +113,7 @@ def write_adapted(
     if tested := [s for s in split.test if s.group in new and s.label in info.labels]:
         before, after, method = predict(base, tested), predict(adapted, tested), "the test split"
     drawn = [sample for sample in dataset.samples if sample.column(DRAWN) and sample.group in new]
-    labelled = [(one.sample, one.reading) for one in read]
+    labelled = [(one.sample, one.reading) for one in predictions]
     metrics = Metrics(
         model=info.name,
         collections=dataset.collections,

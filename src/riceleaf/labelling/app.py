@@ -3,21 +3,19 @@
 import io
 import threading
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from riceleaf.adapting.run import NOT_KEPT, write_adapted
+from riceleaf.adapting.validation import MIN_SCORED
 from riceleaf.core.errors import RiceleafError, UnreadablePhotoError, UsageError
 from riceleaf.core.files import path_text
-from riceleaf.core.results import Results
-from riceleaf.dataset.reader import read_dataset
-from riceleaf.dataset.splits import MIN_DISTINCT_PHOTOS
-from riceleaf.evaluation.reports.scores import RESULTS
-from riceleaf.labelling.learner import MIN_SCORED, Learner, Score
+from riceleaf.diseases.names import is_healthy
+from riceleaf.evaluation.metrics import RandomScore
+from riceleaf.labelling.adapted import ADAPTED, WrittenModel, write_model, written_model
+from riceleaf.labelling.learner import Learner, learn
 from riceleaf.labelling.pile import Pile, PilePhoto
 from riceleaf.labelling.table import SKIPPED, LabelTable
 from riceleaf.model import Model
@@ -25,18 +23,20 @@ from riceleaf.photos import read_photo
 from riceleaf.web import assets
 from riceleaf.web.refusals import explain_refusals
 
-ADAPTED = "adapted"  # the folder, beside the labels, that the page's button writes
 GRID = 12  # photos
+ENOUGH = 10  # labels a class
 _PAGE = Path(__file__).parent / "page"
 _SHARED_FILES = ("style.css", "dom.js", "icon.svg")  # of `serve`'s page
-_SIDES = {False: 480, True: 1600}  # pixels, of a tile and of a close look
+_SIDES = {False: 480, True: 4096}  # pixels, of a tile and of a close look
 _UNREADABLE_LISTED = 50
 _HEADERS = {
     "Cache-Control": "no-cache",
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",  # the address holds the secret
     "X-Content-Type-Options": "nosniff",
 }
+_REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 class Tile(BaseModel):
@@ -55,18 +55,24 @@ class Status(BaseModel):
     waiting: int  # distinct photos, of those grouped so far
     skipped: int
     classes: list[tuple[str, int]]  # with their distinct photos
-    score: Score | None
+    places: dict[str, int]  # of each class among the keys, the same in every tab and sitting
+    wanted: list[tuple[str, int]]  # the classes to label next, with the labels that each lacks
+    labels: dict[str, str]  # by id
+    score: RandomScore | None
     still_to_draw: int  # photos, before there is a score
     unreadable: int
     unreadable_causes: dict[str, str]
     failure: str | None
+    news: str
     table: str
+    model: WrittenModel | None
 
 
 class Changes(BaseModel):
     """A class for each photo: empty to skip it, and null to take its label back."""
 
     labels: dict[str, str | None] = Field(min_length=1)
+    was: dict[str, str | None] = {}  # what the page showed; if that is out of date, none is saved
 
 
 class TypedName(BaseModel):
@@ -77,30 +83,19 @@ class ModelRequest(BaseModel):
     drop_others: bool = False
 
 
-class WrittenModel(BaseModel):
-    folder: str
-    left_out: list[str]  # classes with too few photos
-
-
 def create_app(pile: Pile, table: LabelTable, model: Model) -> FastAPI:
-    """The ASGI application.
-
-    Args:
-        pile: The photos. Another thread may still be reading them.
-        table: Where the labels go.
-        model: The model that reads the pile.
-    """
+    """The ASGI application. Another thread may still be reading the pile."""
     app = FastAPI(openapi_url=None)
     explain_refusals(app)
     saving, adapting = threading.Lock(), threading.Lock()
-    latest = Learner(model, pile.photos, table.labels)
+    latest = learn(model, pile, table)
 
     def learner() -> Learner:
         nonlocal latest
         with saving:
             table.refresh()
             if latest.photos is not pile.photos or latest.labels is not table.labels:
-                latest = Learner(model, pile.photos, table.labels)
+                latest = learn(model, pile, table)
             return latest
 
     def path_of(id_: str) -> Path:
@@ -119,10 +114,18 @@ def create_app(pile: Pile, table: LabelTable, model: Model) -> FastAPI:
 
     @app.get("/status")
     def status() -> Status:
-        finished, unreadable = pile.finished, pile.unreadable  # before the photos, which precede it
+        # These come first, so that `finished` is never newer than the photos.
+        finished, unreadable = pile.finished, pile.unreadable
         now = learner()
-        counts = now.counts()
-        classes = dict.fromkeys([*model.info.labels, *now.labels.values()])
+        counts, read = now.counts(), {photo.id for photo in now.photos}
+        if not finished:
+            counts.update(
+                k
+                for id_, k in now.labels.items()
+                if id_ not in read and pile.paths.get(id_) not in unreadable
+            )
+        classes = list(table.classes)
+        wanted = [k for k in classes if counts[k] or (is_healthy(k) and now.labelled)]
         causes = list(unreadable.items())[:_UNREADABLE_LISTED]
         return Status(
             photos=len(pile.paths),
@@ -130,21 +133,32 @@ def create_app(pile: Pile, table: LabelTable, model: Model) -> FastAPI:
             finished=finished,
             waiting=len(now.waiting),
             skipped=counts[SKIPPED],
-            classes=[(name, counts[name]) for name in classes if name != SKIPPED],
+            classes=[(name, counts[name]) for name in classes],
+            places=table.classes,
+            wanted=[
+                (k, ENOUGH - counts[k])
+                for k in sorted(wanted, key=counts.__getitem__)
+                if counts[k] < ENOUGH
+            ],
+            labels=dict(now.labels),
             score=now.score,
             still_to_draw=max(0, MIN_SCORED - len(now.random_sample)),
             unreadable=len(unreadable),
             unreadable_causes={path_text(path): cause for path, cause in causes},
-            failure=pile.failure,
+            failure=pile.failure or table.unwritten,
+            news=table.news,
             table=path_text(table.path),
+            model=written_model(table.path.parent, now.labelled) if now.photos else None,
         )
 
     @app.get("/photos")
-    def photos(label: str | None = None) -> list[Tile]:
-        """The photos to label next, or else all that have this label."""
+    def photos(label: str | None = None, like: str | None = None) -> list[Tile]:
+        """The photos to label next, those that have a `label`, or those that look `like` one."""
         now = learner()
         if label is not None:
             return _tiles(now, [photo for photo in now.photos if now.labels.get(photo.id) == label])
+        if like is not None:
+            return _tiles(now, now.likeliest(like, GRID))
         tiles = _tiles(now, now.next_photos(GRID))
         return sorted(tiles, key=lambda tile: (tile.suggestion, -tile.confidence))
 
@@ -161,18 +175,33 @@ def create_app(pile: Pile, table: LabelTable, model: Model) -> FastAPI:
     def save(changes: Changes) -> dict[str, str | None]:
         """Answers once the labels are on disk, with the classes as they were saved."""
         with saving:
+            table.refresh()
+            if any(table.labels.get(id_) != label for id_, label in changes.was.items()):
+                raise RiceleafError(
+                    "A label was changed in another tab or in the sheet. Look again."
+                )
             saved = {id_: name and table.class_name(name) for id_, name in changes.labels.items()}
-            table.save({path_of(id_): label for id_, label in saved.items()})
+            digests = {p.sample.path: p.sample.digest for p in pile.photos if p.id in saved}
+            table.save({path_of(id_): label for id_, label in saved.items()}, digests=digests)
         return saved
 
     @app.post("/classes")
-    def class_name(typed: TypedName) -> str:
-        return table.class_name(typed.name)
+    def add_class(typed: TypedName) -> str:
+        with saving:
+            return table.add_class(typed.name)
 
     @app.post("/model")
-    def write_model(request: ModelRequest) -> WrittenModel:
+    def write(request: ModelRequest) -> WrittenModel | None:
         with adapting:
-            return _write_model(table, model, request.drop_others)
+            learner()  # brings `labels.csv` up to date
+            write_model(table, model, request.drop_others)
+            return written_model(table.path.parent, learner().labelled)
+
+    @app.get("/report")
+    def report() -> Response:
+        content = (table.path.parent / ADAPTED / "report.html").read_bytes()
+        headers = _HEADERS | {"Content-Security-Policy": _REPORT_POLICY}
+        return Response(content, media_type="text/html", headers=headers)
 
     files = {path.name: path for path in _PAGE.iterdir()} | {"": _PAGE / "index.html"}
     files |= {name: assets.PAGE / name for name in _SHARED_FILES}
@@ -201,25 +230,3 @@ def _tiles(learner: Learner, photos: list[PilePhoto]) -> list[Tile]:
         )
         for photo, (suggestion, confidence) in zip(photos, learner.guesses(photos), strict=True)
     ]
-
-
-def _write_model(table: LabelTable, model: Model, drop_others: bool) -> WrittenModel:
-    """As `adapt`, but a class with too few photos is left out: the pile may hold no more of it."""
-    too_few = UsageError(f"Label {MIN_DISTINCT_PHOTOS} distinct photos of a class first.")
-    if not any(table.labels.values()):
-        raise too_few
-    dataset = read_dataset(table.path, model.info.crop, model.info.labels)
-    counts = Counter(label for label, _ in {(s.label, s.group) for s in dataset.samples})
-    enough = {label for label, count in counts.items() if count >= MIN_DISTINCT_PHOTOS}
-    if not enough:
-        raise too_few
-    dataset = replace(
-        dataset,
-        samples=[sample for sample in dataset.samples if sample.label in enough],
-        spellings={name: to for name, to in dataset.spellings.items() if to in enough},
-    )
-    with Results(table.path.parent / ADAPTED, RESULTS, overwrite=True) as results:
-        adaptation = write_adapted(dataset, model, results, drop_others).adaptation
-    if adaptation and not adaptation.kept:
-        raise RiceleafError(NOT_KEPT)
-    return WrittenModel(folder=path_text(results.out), left_out=sorted(set(counts) - enough))

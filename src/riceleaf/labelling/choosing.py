@@ -20,14 +20,10 @@ _MIN_DOUBT = 0.02  # a confident model can still be wrong
 def choose(
     features: Floats, probabilities: Floats, taken: Floats, counts: NDArray[np.int64], count: int
 ) -> list[int]:
-    """The rows of the photos to label, the most useful first.
+    """The rows of the `count` candidates to label, the most useful first.
 
-    Args:
-        features: Of the candidates, as (photos, features).
-        probabilities: Theirs under the present fit, as (photos, classes).
-        taken: The features of the photos that are already labelled, skipped or offered.
-        counts: How many labels each class has.
-        count: How many photos to choose, at most as many as there are candidates.
+    `taken` holds the features of the photos that are already labelled, skipped or offered, and
+    `counts` how many labels each class has.
     """
     everything = np.vstack([features, taken])
     variance = everything.var(axis=0)

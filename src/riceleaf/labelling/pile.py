@@ -31,10 +31,8 @@ class PilePhoto:
 class Pile:
     """One thread reads it while others use `photos`.
 
-    Args:
-        paths: The photos to label, by `photo_id`.
-        labelled: The photos that have a row in the table, which may come from other piles.
-        model: The model that reads them.
+    `paths` holds the photos to label, by `photo_id`. `labelled` holds those that have a row in the
+    table, which may come from other piles.
     """
 
     def __init__(
@@ -53,9 +51,8 @@ class Pile:
     def read(self, in_stages: bool) -> None:
         """Read every photo, unless `stopping` is set.
 
-        Args:
-            in_stages: Group the photos and offer them each time that their number has doubled.
-                In all, that costs at most twice as much as grouping them once.
+        `in_stages` groups the photos and offers them each time that their number has doubled. In
+        all, that costs at most twice as much as grouping them once.
         """
         found: list[PilePhoto] = []
         stage = self._first_stage if in_stages else len(self.paths)

@@ -62,11 +62,12 @@ def run_app(
     hosts: Sequence[str] = (),
     origins: Sequence[str] = (),
     log: bool = False,
+    path: str = "",
 ) -> None:
     """Print an application's address, and serve it until interrupted.
 
     On loopback, or with `hosts`, other host names and other sites' pages are refused.
-    `on_ready` is called with the address once the port is open.
+    `on_ready` is called with the address once the port is open. It ends in `path`.
     """
     with _listen(host, port) as listener, suppress(KeyboardInterrupt):
         address, port = listener.getsockname()[:2]
@@ -78,7 +79,7 @@ def run_app(
         config = uvicorn.Config(
             served, log_level="warning", ws="none", timeout_graceful_shutdown=10
         )
-        url = f"http://{f'[{address}]' if ':' in address else address}:{port}/"
+        url = f"http://{f'[{address}]' if ':' in address else address}:{port}/{path}"
         print(url, flush=True)
         note("Open that address in a browser. Press Ctrl+C to stop.")
         if on_ready:

@@ -16,9 +16,9 @@ export const photos = (count) => `${count.toLocaleString("en")} photo${count ===
 export const percent = (share) => `${Math.round(100 * share)}%`;
 
 export const getStatus = () => call("status");
-/** The photos that have a label or, for null, those to label next. */
-export const getTiles = (label) =>
-  call(label === null ? "photos" : `photos?${new URLSearchParams({ label })}`);
-export const saveLabels = (labels) => call("labels", { labels });
-export const className = (name) => call("classes", { name });
+/** The photos to label next, or with `{ label }` those that have it, or `{ like }` a class. */
+export const getTiles = (view) => call(`photos?${new URLSearchParams(view)}`);
+/** `was` holds the labels that the page shows. If one is out of date, nothing is saved. */
+export const saveLabels = (labels, was) => call("labels", { labels, was });
+export const addClass = (name) => call("classes", { name });
 export const writeModel = (dropOthers) => call("model", { drop_others: dropOthers });

@@ -2,10 +2,10 @@
 // They and their suggestions stay as they are until the next grid, so none changes under a finger.
 
 import { SKIPPED, inWords, percent } from "./api.js";
-import { button, h, put } from "./dom.js";
+import * as closer from "./closer.js";
+import { h, put } from "./dom.js";
 
 const list = document.querySelector("#grid");
-const closer = document.querySelector("#closer");
 
 export let tiles = [];
 let current = null;
@@ -13,16 +13,21 @@ let anchor = null; // where a range of selected photos starts
 let views = new Map();
 const selected = new Set();
 
-export const hasSelection = () => selected.size > 0;
+/** A closer look sets the selection aside, so that a class goes to the photo that is in sight. */
+export const hasSelection = () => selected.size > 0 && !closer.isOpen();
 /** The photos that a key or a class button acts on. */
-export const targets = () => tiles.filter((t) => (selected.size ? selected.has(t) : t === current));
+export const targets = () =>
+  tiles.filter((t) => (hasSelection() ? selected.has(t) : t === current));
 export const isOpen = (tile) => tile.label === null && !tile.saving;
 
 export function show(shown, first = shown.find(isOpen) ?? shown[0]) {
   tiles = shown;
   selected.clear();
   views = new Map(tiles.map((tile) => [tile, view(tile)]));
-  put(list, [...views.values()].map(({ item }) => item));
+  put(
+    list,
+    [...views.values()].map(({ item }) => item),
+  );
   moveTo(first ?? null);
 }
 
@@ -57,6 +62,10 @@ export function draw() {
     else if (tile.label === SKIPPED) state.textContent = "Skipped";
     else if (tile.label) state.textContent = `✓ ${inWords(tile.label)}`;
   }
+  closer.follow(
+    current,
+    views.get(current)?.item.querySelector(":is(.accept, .state):not([hidden])").textContent,
+  );
   list.dispatchEvent(new Event("drawn"));
 }
 
@@ -64,6 +73,7 @@ function moveTo(tile, scroll = true) {
   current = tile;
   draw();
   if (!tile) return;
+  if (closer.isOpen()) return closer.focus();
   views.get(tile).pick.focus({ preventScroll: true });
   if (scroll) views.get(tile).item.scrollIntoView({ block: "nearest" });
 }
@@ -76,6 +86,7 @@ export function move(right, down) {
 /** After `last` got its label, go to the next photo that has none. */
 export function advance(last, scroll) {
   selected.clear();
+  if (!tiles.some(isOpen)) closer.close();
   const at = tiles.indexOf(last);
   moveTo([...tiles.slice(at), ...tiles].find(isOpen) ?? last, scroll);
 }
@@ -98,12 +109,13 @@ export function selectAll() {
 
 export function selectNone() {
   selected.clear();
-  draw();
+  moveTo(current, false);
 }
 
+/** The outline moves to this photo, and no selection without it can take the next class. */
 export function lookCloser(tile = current) {
   if (!tile) return;
-  const picture = h("img", { src: `photos/${tile.id}?large=true`, alt: "" });
-  put(closer, picture, h("p", {}, tile.name), button("Close", () => closer.close()));
-  closer.showModal();
+  if (!selected.has(tile)) selected.clear();
+  closer.open(() => moveTo(current));
+  moveTo(tile);
 }

@@ -1,51 +1,88 @@
 // What stands beside the photos: the classes, their counts, the score and the model.
 
 import { SKIPPED, inWords, percent, photos, writeModel } from "./api.js";
-import { h, put } from "./dom.js";
+import { button, h, put } from "./dom.js";
 
 const $ = (selector) => document.querySelector(selector);
 const range = ({ low, high }) => `${Math.round(100 * low)}–${percent(high)}`;
 
-export const CLASS_KEYS = [..."1234567890qwerty"];
-/** In the order of their keys. It only grows, so that a key never changes its meaning. */
-export const classes = [];
+const CLASS_KEYS = [..."1234567890qwerty"];
+const UNLABELLED = ["Photos to label", {}];
+let places = {};
+let views = [];
+let view = {};
+let failure = null; // of the last try to write a model, with the labels that it was for
+let writing = false;
+let status = null;
 
-export function addClass(name) {
-  if (classes.includes(name)) return;
-  const key = CLASS_KEYS[classes.push(name) - 1]?.toUpperCase();
-  const give = () => $("#classes").dispatchEvent(new CustomEvent("give", { detail: name }));
-  $("#classes").append(
-    h(
-      "button",
-      { onclick: give, "aria-keyshortcuts": key },
-      key && h("kbd", { "aria-hidden": "true" }, key),
-      h("span", {}, inWords(name)),
-      h("b", {}, "0"),
-    ),
-  );
-  $("#names").append(h("option", { value: inWords(name) }));
-  $("#view").append(h("option", {}, inWords(name)));
+export const classOfKey = (key) => Object.keys(places).find((k) => CLASS_KEYS[places[k]] === key);
+
+/** Fills an element only when `state` changes, so that polling takes no focus or selection away. */
+function draw(selector, state, content) {
+  const [element, text] = [$(selector), JSON.stringify(state)];
+  if (element.drawn !== text) put(element, content());
+  element.drawn = text;
 }
 
-$("#view").append(h("option", {}, "Photos to label"), h("option", {}, "Skipped"));
-const views = () => [null, SKIPPED, ...classes];
-/** The label whose photos are asked for, or null for those to label. */
-export const chosenView = () => views()[$("#view").selectedIndex];
-export const chooseView = (label) => ($("#view").selectedIndex = views().indexOf(label));
+const announce = (type, detail) => () => dispatchEvent(new CustomEvent(type, { detail }));
 
-export function showStatus(status) {
+function classButton(name) {
+  const key = CLASS_KEYS[places[name]]?.toUpperCase();
+  return h(
+    "button",
+    { onclick: announce("give", name), "aria-keyshortcuts": key },
+    key && h("kbd", { "aria-hidden": "true" }, key),
+    h("span", {}, inWords(name)),
+    h("b", {}),
+  );
+}
+
+/** What the menu asks for, as `getTiles` takes it. */
+export const chosenView = () => views[$("#view").selectedIndex][1];
+
+export function chooseView(chosen) {
+  view = chosen;
+  const names = new Set([...(status?.classes ?? []).map(([name]) => name), view.label]);
+  views = [
+    UNLABELLED,
+    ["Skipped", { label: SKIPPED }],
+    ...[...names].filter(Boolean).map((label) => [inWords(label), { label }]),
+    ...(view.like ? [[`Likely ${inWords(view.like)}`, view]] : []),
+  ];
+  draw("#view", views, () => views.map(([text]) => h("option", {}, text)));
+  const at = views.findIndex(([, each]) => each.label === view.label && each.like === view.like);
+  if ($("#view").selectedIndex !== at) $("#view").selectedIndex = at;
+}
+
+export function showStatus(latest) {
+  const changed = JSON.stringify(latest.places) !== JSON.stringify(places);
+  [status, places] = [latest, latest.places];
   const counts = new Map(status.classes);
-  for (const name of counts.keys()) addClass(name);
-  for (const [at, name] of classes.entries())
-    $("#classes").children[at].lastChild.textContent = counts.get(name) ?? 0;
+  const names = [...counts.keys()];
+  if (changed) chooseView(view);
+  draw("#classes", places, () => names.map(classButton));
+  draw("#names", names, () => names.map((name) => h("option", { value: inWords(name) })));
+  for (const [at, name] of names.entries())
+    $("#classes").children[at].lastChild.textContent = counts.get(name);
+  $("#advice").hidden = !status.wanted.length || !status.waiting;
+  draw("#wanted", status.wanted, () =>
+    status.wanted.map(([name, more]) =>
+      button(`${more} more ${inWords(name)}`, announce("find", name)),
+    ),
+  );
+  draw("#news", status.news, () => status.news);
+  drawModel();
   const given = [...counts, ["skipped", status.skipped]].filter(([, count]) => count);
-  put($("#counts"), given.map(([name, count]) => h("li", {}, `${inWords(name)}: ${count}`)));
+  put(
+    $("#counts"),
+    given.map(([name, count]) => h("li", {}, `${inWords(name)}: ${count}`)),
+  );
   $("#remaining").textContent = remaining(status);
-  put($("#score"), score(status));
+  draw("#score", [status.score, status.still_to_draw, isUnread(status)], () => score(status));
   $("#unreadable").hidden = !status.unreadable;
   $("#unreadable summary").textContent = `${photos(status.unreadable)} cannot be read`;
   const causes = Object.entries(status.unreadable_causes);
-  put($("#unreadable ul"), causes.map(([path, cause]) => h("li", {}, `${path}: ${cause}`)));
+  draw("#unreadable ul", causes, () => causes.map((both) => h("li", {}, both.join(": "))));
 }
 
 function remaining({ finished, opened, photos: all, waiting }) {
@@ -53,7 +90,10 @@ function remaining({ finished, opened, photos: all, waiting }) {
   return opened < all ? `Read ${opened.toLocaleString("en")} of ${photos(all)}` : "Finding copies…";
 }
 
+const isUnread = ({ finished, waiting, score }) => !finished && !waiting && !score;
+
 function score({ score, still_to_draw }) {
+  if (isUnread(status)) return h("p", { class: "small" }, "The photos are being read.");
   if (!score) {
     const drawn = "One photo in four is drawn at random, to score the model.";
     const when = `The score comes after ${still_to_draw} more of them.`;
@@ -71,24 +111,58 @@ function score({ score, still_to_draw }) {
   ];
 }
 
-export async function write() {
-  const say = (tone, ...lines) => {
-    const paragraphs = lines.map((line) => line && h("p", {}, line));
-    put($("#written"), h("div", { class: `notice ${tone}` }, paragraphs));
-  };
-  $("#write").disabled = true;
-  say("news", "Testing and writing the model…");
-  try {
-    const { folder, left_out } = await writeModel($("#drop").checked);
-    const path = /[^\w./:\\-]/.test(folder) ? `"${folder}"` : folder;
-    say(
-      "good",
-      "The model is written, with its report.html. Use it with:",
-      h("code", {}, `riceleaf diagnose PHOTO --model ${path}`),
-      left_out.length > 0 && `Too few photos to learn from: ${left_out.map(inWords).join(", ")}.`,
+function notice(tone, ...lines) {
+  return h(
+    "div",
+    { class: `notice ${tone}` },
+    lines.map((line) => line && h("p", {}, line)),
+  );
+}
+
+function modelNotice({ folder, current, left_out, undiagnosed }) {
+  const path = /[^\w./:\\-]/.test(folder) ? `"${folder}"` : folder;
+  const named = (classes) => classes.map(inWords).join(", ");
+  const report = h("a", { href: "report", target: "_blank" }, "Open its report");
+  if (!current)
+    return notice(
+      "warning",
+      "The labels have changed since the model was made. Write it again.",
+      report,
     );
-  } catch (error) {
-    say("warning", `No model was written. ${error.message}`);
-  }
-  $("#write").disabled = false;
+  return notice(
+    "good",
+    "The model is written. Use it with:",
+    h("code", {}, `riceleaf diagnose PHOTO --model ${path}`),
+    report,
+    left_out.length > 0 && `Too few photos to learn from: ${named(left_out)}.`,
+    undiagnosed.length > 0 && `It cannot yet diagnose ${named(undiagnosed)}. Label more of each.`,
+  );
+}
+
+/** What is said of the model follows from the server's status, so it is never out of date. */
+function drawModel() {
+  if (failure?.labels !== JSON.stringify(status?.labels)) failure = null;
+  $("#write").disabled = writing;
+  draw("#written", [writing, failure, status?.model], () =>
+    writing
+      ? notice("news", "Testing and writing the model…")
+      : [
+          failure && notice("warning", `No new model was written. ${failure.message}`),
+          status?.model && modelNotice(status.model),
+        ],
+  );
+}
+
+/** `refresh` fetches the status. */
+export async function write(refresh) {
+  [writing, failure] = [true, null];
+  drawModel();
+  const error = await writeModel($("#drop").checked).then(
+    () => null,
+    (error) => error,
+  );
+  await refresh();
+  failure = error && { message: error.message, labels: JSON.stringify(status?.labels) };
+  writing = false;
+  drawModel();
 }

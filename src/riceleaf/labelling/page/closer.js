@@ -1,0 +1,68 @@
+// The closer look: the outlined photo at full size. Keys and class buttons work as they do outside.
+
+import { h, put } from "./dom.js";
+
+const $ = (selector) => document.querySelector(selector);
+const [dialog, lens, controls] = ["#closer", "#lens", "#controls"].map($);
+const MOST_ZOOM = 8;
+const CLICK_ZOOM = 3;
+const DRAG_PIXELS = 5;
+
+let shown = null;
+let zoom = 1;
+let dragged = 0;
+let onClose = null;
+
+export const isOpen = () => onClose !== null;
+export const isZoomed = () => isOpen() && zoom > 1;
+export const focus = () => lens.focus();
+
+export function open(whenClosed) {
+  onClose = whenClosed;
+  dialog.append(controls);
+  dialog.showModal();
+}
+
+export function close() {
+  if (!isOpen()) return;
+  const closed = onClose;
+  [shown, onClose] = [null, null];
+  dialog.close();
+  $("#side").prepend(controls);
+  closed();
+}
+
+/** Shows the outlined tile, with the words that stand under it in the grid. */
+export function follow(tile, words) {
+  if (!isOpen()) return;
+  if (!tile) return close();
+  $("#lens-caption").textContent = `${tile.name}: ${words}`;
+  if (tile === shown) return;
+  shown = tile;
+  put(lens, h("img", { src: `photos/${tile.id}?large=true`, alt: tile.name, draggable: "false" }));
+  zoomBy(0);
+}
+
+/** The point (x, y) of the lens stays where it is. */
+export function zoomBy(factor, x = lens.clientWidth / 2, y = lens.clientHeight / 2) {
+  const before = { zoom, x: lens.scrollLeft + x, y: lens.scrollTop + y };
+  zoom = Math.min(MOST_ZOOM, Math.max(1, zoom * factor));
+  lens.style.setProperty("--zoom", zoom);
+  lens.classList.toggle("zoomed", zoom > 1);
+  lens.scrollTo((before.x * zoom) / before.zoom - x, (before.y * zoom) / before.zoom - y);
+}
+
+lens.addEventListener("pointerdown", () => (dragged = 0));
+lens.addEventListener("pointermove", ({ pointerType, buttons, movementX, movementY }) => {
+  if (pointerType !== "mouse" || !buttons) return; // a finger scrolls by itself
+  dragged += Math.hypot(movementX, movementY);
+  lens.scrollBy(-movementX, -movementY);
+});
+lens.addEventListener("click", ({ clientX, clientY }) => {
+  const { left, top } = lens.getBoundingClientRect();
+  if (dragged < DRAG_PIXELS) zoomBy(zoom > 1 ? 0 : CLICK_ZOOM, clientX - left, clientY - top);
+});
+$("#zoom-in").addEventListener("click", () => (zoomBy(2), focus()));
+$("#zoom-out").addEventListener("click", () => (zoomBy(1 / 2), focus()));
+$("#close").addEventListener("click", close);
+dialog.addEventListener("cancel", close);
