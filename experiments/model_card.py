@@ -20,7 +20,7 @@ from riceleaf.dataset.reader import by_group, read_dataset
 from riceleaf.dataset.samples import Sample
 from riceleaf.dataset.seen import unseen
 from riceleaf.diseases.names import HEALTHY, RICE, in_words
-from riceleaf.evaluation.assessment import Prediction, assess, predict
+from riceleaf.evaluation.assessment import Prediction, assess, predict, predict_stressed
 from riceleaf.evaluation.calibration import (
     FOR_NEW_COLLECTORS,
     Calibration,
@@ -153,7 +153,7 @@ def other_photos(model: Model, data: Path) -> dict[str, str]:
 
 def same_when_turned(model: Model, shipped: Sequence[Prediction]) -> str:
     upright = {one.sample.digest: one.predicted for one in shipped[:TURNED]}
-    turned = predict(model, [one.sample for one in shipped[:TURNED]], "turned 30°")
+    [turned] = predict_stressed(model, [one.sample for one in shipped[:TURNED]], ["turned 30°"])
     return share_of(turned, lambda p: p.predicted == upright[p.sample.digest])
 
 

@@ -14,7 +14,7 @@ from riceleaf.core.results import Results
 from riceleaf.dataset.reader import Dataset, read_dataset
 from riceleaf.dataset.samples import Sample
 from riceleaf.dataset.splits import Split, fold_dataset
-from riceleaf.evaluation.assessment import accuracy, predict
+from riceleaf.evaluation.assessment import accuracy, predict, predict_stressed
 from riceleaf.evaluation.metrics import Metrics, Training
 from riceleaf.evaluation.reports.charts import curves_chart
 from riceleaf.evaluation.reports.comparison import RESULTS
@@ -77,7 +77,7 @@ def main() -> None:
         runs = [args.out / run for run in contender.runs]
         turned_answers, blight_answers = [], []
         for model, fold in zip(map(open_model, runs), folds, strict=True):
-            turned_answers += predict(model, fold.test, "turned 90°")
+            turned_answers += predict_stressed(model, fold.test, ["turned 90°"])[0]
             blight_answers += predict(model, other_blight)
         held_out[name] = contender.test.accuracy
         turned[name], blight[name] = accuracy(turned_answers), accuracy(blight_answers)

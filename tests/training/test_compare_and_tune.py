@@ -1,12 +1,15 @@
 import csv
 import json
 import shutil
+import zipfile
 
 import pytest
 from conftest import SMALL_BACKBONE, quick_recipe, run_cli
 from leaves import draw_collection
+from typer.testing import CliRunner
 
 import riceleaf
+from riceleaf.cli.app import app
 from riceleaf.core.errors import RiceleafError
 from riceleaf.dataset.reader import read_dataset
 from riceleaf.dataset.splits import split_dataset
@@ -80,3 +83,27 @@ def test_test_photos_do_not_sway_the_search(tmp_path):
 def test_the_budget_cuts_a_trial_short(data, tmp_path):
     with pytest.raises(RiceleafError, match="did not finish"):
         riceleaf.tune(data, tmp_path, recipe=quick_recipe(epochs=10**6, patience=0), minutes=0.005)
+
+
+@pytest.mark.parametrize(
+    ("command", "result"),
+    [
+        ("train", "model.onnx"),
+        ("compare --repeats 1", "report.html"),
+        ("tune --trials 1", "recipe.toml"),
+    ],
+)
+def test_a_zip_with_a_table_trains_by_the_stated_column(
+    command, result, data, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    with zipfile.ZipFile("photos.zip", "w") as archive:
+        rows = ["path,label,Maladie"]
+        for number, photo in enumerate(sorted(data.glob("*/*.jpg"))):
+            archive.write(photo, f"{number}.jpg")
+            rows.append(f"{number}.jpg,blast,{photo.parent.name}")  # `label` has one class alone
+        archive.writestr("labels.csv", "\n".join(rows))
+    (tmp_path / "quick.toml").write_text("size = 48\nepochs = 1")
+    options = "--arch custom-cnn photos.zip --recipe quick.toml --column label=Maladie --out out"
+    done = CliRunner().invoke(app, f"{command} {options}", catch_exceptions=False)
+    assert done.exit_code == 0 and (tmp_path / "out" / result).is_file()

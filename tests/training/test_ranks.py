@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -42,7 +43,8 @@ def folder(collection, tmp_path_factory):
         "--local-addr",
         "127.0.0.1",
     ]
-    command = [*launch, *local, Path(__file__).with_name("watched_rank.py"), collection]
+    zipped = shutil.make_archive(folder / "photos", "zip", collection)
+    command = [*launch, *local, Path(__file__).with_name("watched_rank.py"), zipped]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stderr
     (folder / "stdout").write_text(done.stdout)

@@ -16,7 +16,7 @@ class SeveralArchs(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         spelled_out: list[str] = []
         for word in args:
-            is_data = Path(word).is_dir() or word.lower().endswith(".csv")
+            is_data = Path(word).exists() and not word.endswith(".toml")
             if spelled_out[-2:-1] == ["--arch"] and not word.startswith("-") and not is_data:
                 spelled_out.append("--arch")
             spelled_out.append(word)
@@ -32,13 +32,16 @@ def compare(
     ],
     folds: Annotated[int | None, Option(help="Grouped k-fold. Default: 5.")] = None,
     repeats: Annotated[int | None, Option(help="Seeded splits, in place of folds.")] = None,
+    column: options.Column = None,
     **shared: Any,
 ) -> None:
     """Train several architectures on the same splits. Repeat the command to resume.
 
     Example: riceleaf compare photos/ --out comparison --arch light-cnn resnet18 default
     """
-    comparison = riceleaf.compare(data, out, arch, folds=folds, repeats=repeats, **shared)
+    comparison = riceleaf.compare(
+        data, out, arch, folds=folds, repeats=repeats, columns=options.columns(column), **shared
+    )
     tables = comparison.tables
     print(tables["models"].text())
     if pairs := tables.get("differences"):

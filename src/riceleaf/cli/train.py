@@ -32,6 +32,7 @@ def train(
         bool,
         Option("--int8", help="Quantise, if the answers stay the same and it gains size or speed."),
     ] = False,
+    column: options.Column = None,
     **shared: Any,
 ) -> None:
     """Train a model on labelled photos, and test it. Repeat the command to resume.
@@ -47,6 +48,7 @@ def train(
         calibrate_on=calibrate_on,
         card=card,
         int8=int8,
+        columns=options.columns(column),
         **shared,
     )
     if RANK == 0:

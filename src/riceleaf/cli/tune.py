@@ -14,13 +14,22 @@ def tune(
     minutes: Annotated[float, Option(help="The time budget.")] = 10,
     trials: Annotated[int | None, Option(help="Stop sooner, after this many trials.")] = None,
     arch: options.Arch = None,
+    column: options.Column = None,
     **shared: Any,
 ) -> None:
     """Search a recipe's settings on validation photos, and write a recipe for `train`.
 
     Example: riceleaf tune photos/ --out tuned --minutes 20
     """
-    tuning = riceleaf.tune(data, out, minutes=minutes, trials=trials, arch=arch, **shared)
+    tuning = riceleaf.tune(
+        data,
+        out,
+        minutes=minutes,
+        trials=trials,
+        arch=arch,
+        columns=options.columns(column),
+        **shared,
+    )
     print(
         f"Validation loss: {tuning.first_loss:.4f} at the start, {tuning.best_loss:.4f} at best, "
         f"after {tuning.trials} trials. The best of many is optimistic: `train` gives a test score."

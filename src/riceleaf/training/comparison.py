@@ -17,6 +17,7 @@ from riceleaf.dataset.splits import Split, fold_dataset, split_dataset
 from riceleaf.evaluation.metrics import Comparison
 from riceleaf.evaluation.pooling import pool_runs
 from riceleaf.evaluation.reports.comparison import RESULTS
+from riceleaf.inputs.columns import Columns
 from riceleaf.inputs.sources import Data
 from riceleaf.training import run
 from riceleaf.training.job import Job, make_job
@@ -34,6 +35,7 @@ def compare(
     *,
     folds: int | None = None,
     repeats: int | None = None,
+    columns: Columns | None = None,
     **options: Any,
 ) -> Comparison:
     """Train several architectures on the same splits. Repeat the call to resume.
@@ -46,6 +48,7 @@ def compare(
         archs: Architectures to train under `recipe`. A recipe among them runs as it is.
         folds: The number of grouped folds.
         repeats: The number of seeded splits, in place of folds.
+        columns: The header for a role in the tables of `data`, as in `{"label": "Maladie"}`.
         **options: As for `train`.
     """
     given = Options(**options)
@@ -62,7 +65,7 @@ def compare(
         for name in ([archs] if isinstance(archs, str) else archs)
     }
     with Results(out, RESULTS, given.overwrite) as results:
-        dataset = read_dataset(data, given.crop)
+        dataset = read_dataset(data, given.crop, columns=columns)
         fixed_test = hold_out or any(sample.given == "test" for sample in dataset.samples)
         if folds or not (repeats or fixed_test):
             splits = fold_dataset(dataset, folds or DEFAULT_FOLDS, base.split, base.seed)

@@ -14,6 +14,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.threads import RANK, RANKS
+from riceleaf.core.tree import is_file
 from riceleaf.training.device import best_device
 
 T = TypeVar("T")
@@ -79,7 +80,8 @@ def check_shared(paths: Sequence[Path]) -> None:
     """Refuse to go on if some rank cannot see one of the paths."""
     if RANKS == 1:
         return
-    if missing := [p for own in gather([p for p in paths if not p.exists()][:1]) for p in own]:
+    hidden = [path for path in paths if not (is_file(path) or path.is_dir())]
+    if missing := [path for own in gather(hidden[:1]) for path in own]:
         raise RiceleafError(
             f"A rank cannot see {missing[0]}. Every machine needs the photos and --out under the "
             "same paths, on a shared disk."

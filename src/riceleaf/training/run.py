@@ -25,6 +25,7 @@ from riceleaf.evaluation.assessment import assess, assess_by, measure_cost, pred
 from riceleaf.evaluation.calibration import is_doubtful
 from riceleaf.evaluation.metrics import Metrics, Training
 from riceleaf.evaluation.reports import scores
+from riceleaf.inputs.columns import Columns
 from riceleaf.inputs.observation import Part
 from riceleaf.inputs.sources import Data
 from riceleaf.model.writing import save_with_info
@@ -53,6 +54,7 @@ def train(
     calibrate_on: Data | None = None,
     card: StrPath | None = None,
     int8: bool = False,
+    columns: Columns | None = None,
     **options: Any,
 ) -> Metrics:
     """Train a model, test it, and write it with its split, scores and report. Repeat to resume.
@@ -67,6 +69,7 @@ def train(
         calibrate_on: Other collectors' photos, which set the calibration and the thresholds.
         card: A TOML file with a `name`, `limits` and `[credits]` for the model file.
         int8: Compute in 8 bits, if that gives the same answers and gains size or speed.
+        columns: The header for a role in the tables of `data`, as in `{"label": "Maladie"}`.
         **options: `recipe`, `epochs`, `fine_tune`, `hold_out`, `crop`, `others`, `signs`,
             `teacher`, `weights`, `seed` and `overwrite`, as in `riceleaf train --help`.
     """
@@ -77,7 +80,7 @@ def train(
             job = replace(job, card=AuthorsCard.read(Path(card)))
         recipe, results = job.recipe, Results(out, RESULTS, given.overwrite, resumable=True)
         with ranks.entered_on_first(results):
-            dataset = ranks.on_first(lambda: read_dataset(data, given.crop))
+            dataset = ranks.on_first(lambda: read_dataset(data, given.crop, columns=columns))
             calibration = ranks.on_first(lambda: _read_calibration(calibrate_on, dataset, recipe))
             earlier = _earlier_parts(job, results.out, given.hold_out)
             parts = split_dataset(dataset, recipe.split, recipe.seed, given.hold_out, earlier)

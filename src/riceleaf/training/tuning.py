@@ -15,6 +15,7 @@ from riceleaf.core.progress import note
 from riceleaf.core.results import Results
 from riceleaf.dataset.reader import read_dataset
 from riceleaf.dataset.splits import split_dataset
+from riceleaf.inputs.columns import Columns
 from riceleaf.inputs.sources import Data
 from riceleaf.tables.writing import write_csv
 from riceleaf.training.engine import DivergedError
@@ -46,6 +47,7 @@ def tune(
     minutes: float = 10,
     trials: int | None = None,
     arch: str | None = None,
+    columns: Columns | None = None,
     **options: Any,
 ) -> Tuning:
     """Search a recipe's settings, and write `recipe.toml` and `trials.csv`.
@@ -56,6 +58,7 @@ def tune(
         minutes: The search ends after this long, even within a trial.
         trials: Or sooner, after this many.
         arch: An architecture in place of the recipe's.
+        columns: The header for a role in the tables of `data`, as in `{"label": "Maladie"}`.
         **options: As for `train`.
     """
     refuse_several("tune")
@@ -65,7 +68,8 @@ def tune(
     job = make_job(given, arch)
     base = job.recipe
     with Results(out, RESULTS, given.overwrite) as results:
-        split = split_dataset(read_dataset(data, given.crop), base.split, base.seed, given.hold_out)
+        dataset = read_dataset(data, given.crop, columns=columns)
+        split = split_dataset(dataset, base.split, base.seed, given.hold_out)
         split, deadline = replace(split, test=[]), time.monotonic() + 60 * minutes
         cache, recipes = results.out / ".tuning-cache", {}
 
