@@ -72,7 +72,7 @@ class Layout:
 
         def spellings(heading: str) -> tuple[str, str]:
             last = heading.rpartition(self.kind.groups)[2] if self.kind.groups else heading
-            return name_key(heading), re.sub(r"\(.*\)|\[.*\]|[.#:]", "", name_key(last))
+            return name_key(heading), re.sub(r"\((?!yours).*\)|\[.*\]|[.#:]", "", name_key(last))
 
         own = list(map(spellings, self.table.headings))
         found = (at for key in keys for way in (0, 1) for at, s in enumerate(own) if s[way] == key)

@@ -75,7 +75,9 @@ SURVEY = Kind(
     ("counted verdict status confirmed",),
     _RECORDS
     | {"severity": ("severity",), "measured": ("measuredseverity",), "source": ("source",)}
-    | {"exported_label": ("confirmedininput",)},
+    | {"exported_label": ("confirmedininput",), "model": ("answeredby",)}
+    | {"id": ("observationid",), "changed": ("lastchanged",), "accuracy": ("accuracym",)}
+    | {"deleted": ()},
     r"status|cause|group|counted|note",
 )
 APP = Kind(

@@ -45,6 +45,8 @@ def read_records(layout: Layout, rows: Sequence[Observation]) -> None:
         _read_app_rows(layout, rows, cells)
     elif layout.kind is SURVEY:
         for row, own in zip(rows, cells, strict=True):
+            row.id = row.id or id_in_name(PurePosixPath(row.column("path") or "").name)
+            row.check = row.tie = row.check if row.id else ""  # or it is a breeder's own column
             # Release 0.4.0 wrote no such column. Its `source` shows which classes it was given.
             before = row.label if own.get("source") == "confirmed" else ""
             row.exported_label, row.copy_of = (

@@ -202,7 +202,7 @@ def _describe(layout: Layout, listing: Listing) -> None:
     shown = {
         role: layout.roles[role] for role in _SHOWN_ROLES[listing.needs] if role in layout.roles
     }
-    passed_on = ("site", "block", "variety", "treatment", "split", "group")
+    passed_on = ("site", "block", "variety", "treatment", "split", "group", "check")
     used = {*layout.photos, *layout.classes}
     used |= {at for role, at in layout.roles.items() if role not in passed_on}
     own = [

@@ -102,12 +102,11 @@ def _photo_rows(
             **{name: cell for name, cell in answer._asdict().items() if name != "model"},
             "note": one.note,
             # The rest lets a later survey know each photo again, and what a person has edited.
-            "model": answer.model,
-            "id": one.id,
-            "changed": one.changed and one.changed.isoformat(timespec="milliseconds"),
-            "check": one.check,
+            "answered_by": answer.model,
+            "observation_id": one.id,
+            "last_changed": one.changed and one.changed.isoformat(timespec="milliseconds"),
             "copy_of": one.copy_of and (first.copy_of or one.copy_of),
-            "accuracy": one.accuracy_m,
+            "accuracy_m": one.accuracy_m,
             "confirmed_in_input": one.label if one.exported_label is None else one.exported_label,
             "measured_severity": one.measured,
         }
