@@ -14,6 +14,8 @@ from riceleaf.web.server import serve
 from web.browsing import leaf
 from web.hosts import StaticHost, running
 
+pytestmark = pytest.mark.slow  # the model is trained first
+
 TOKEN = "s3cret:key"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
 PARTNER = "https://app.example.org"
