@@ -75,7 +75,7 @@ def test_they_write_one_run(folder):
         *names,
         *("charts", "tables"),
         "weights.safetensors",
-        ".riceleaf",
+        *(".riceleaf", ".riceleaf-digests"),
     }
     assert json.loads((folder / "run" / "metrics.json").read_text())["training"]["ranks"] == 2
     assert (folder / "stdout").read_text().count("Report:") == 1

@@ -27,7 +27,7 @@ def test_a_run_holds_its_files_and_no_leftovers(run_folder):
         *names,
         *("charts", "tables"),
         "weights.safetensors",
-        ".riceleaf",
+        *(".riceleaf", ".riceleaf-digests"),
     }
     metrics = json.loads((run_folder / "metrics.json").read_text())
     assert metrics["test"]["accuracy"]["value"] > 0.9
