@@ -44,7 +44,7 @@ def header_fits(rows: Sequence[Sequence[str]], stated: Sequence[str]) -> list[tu
         keys = {name_key(cell) for cell in row} - {""}
         named = marked_kind(keys) or not keys.isdisjoint([*USUAL["path"], *map(name_key, stated)])
         above_photos = first is not None and at < first
-        fit = (len(keys & _KNOWN_KEYS), bool(named), len(keys))
+        fit = (bool(marked_kind(keys)), len(keys & _KNOWN_KEYS), bool(named), len(keys))
         fits.append(fit if keys and (named or above_photos) else ())
     return fits
 
@@ -71,7 +71,9 @@ class Layout:
         """The columns with these names, in their order. `Date (local)` counts as `date`."""
 
         def spellings(heading: str) -> tuple[str, str]:
-            last = heading.rpartition(self.kind.groups)[2] if self.kind.groups else heading
+            group, _, last = heading.rpartition(self.kind.groups or "\0")
+            if group and group in self.table.headings:  # it is one of that question's choices
+                last = heading
             return name_key(heading), re.sub(r"\((?!yours).*\)|\[.*\]|[.#:]", "", name_key(last))
 
         own = list(map(spellings, self.table.headings))
@@ -92,9 +94,9 @@ def read_layout(table: Table, stated: Mapping[str, Sequence[str]], labels: bool)
     layout.roles = {role: found[0] for role, found in chosen.items() if found and role != "path"}
     if chosen.get("position") == []:
         chosen |= {"latitude": [], "longitude": []}
-    _find_position(layout, set(chosen))
+    positions = _find_position(layout, set(chosen))
     for role, keys in names.items():
-        taken = {*layout.photos, *layout.roles.values()}
+        taken = {*layout.photos, *layout.roles.values(), *positions}
         found = [at for at in layout.named(keys) if at not in taken]
         if role not in (*chosen, *layout.roles, "path", "label") and found:
             _refuse_twins(table, found[0])
@@ -132,19 +134,25 @@ def _photo_columns(layout: Layout, keys: Sequence[str]) -> list[int]:
     return [at for at in found if not any(repeats(at, other) for other in found)]
 
 
-def _find_position(layout: Layout, stated: set[str]) -> None:
-    """A form's `location` is no site. Its two numbers stand in one column, or in one each."""
-    if not stated.isdisjoint(("position", "latitude", "longitude")):
-        return
-    keys = layout.table.keys
+def _find_position(layout: Layout, stated: set[str]) -> list[int]:
+    """A form's `location` is no site. Its two numbers stand in one column, or in one each.
+
+    Returns every column that holds both numbers, whether it is used or not.
+    """
+    keys, found, positions = layout.table.keys, dict[str, int](), []
     free = [at for at in range(len(keys)) if at not in (*layout.roles.values(), *layout.photos)]
-    for at in free:
+    # KoboToolbox can note where the form was opened, which need not be in the plot.
+    for at in sorted(free, key=lambda at: "startgeopoint" in keys[at]):
         cells = [cell for cell in layout.filled(at) if not means_no_label(cell)]
         if 2 * sum(bool(split_position(cell)) for cell in cells) > len(cells):
-            layout.roles.setdefault("position", at)
+            found.setdefault("position", at)
+            positions.append(at)
         for role in ("latitude", "longitude") if layout.kind.groups and cells else ():
             if keys[at].endswith(role):
-                layout.roles.setdefault(role, at)
+                found.setdefault(role, at)
+    if stated.isdisjoint(("position", "latitude", "longitude")):
+        layout.roles |= found
+    return positions
 
 
 def _find_hemisphere(layout: Layout, role: str) -> None:

@@ -69,6 +69,8 @@ def read_found_table(file: Path, listing: Listing) -> list[Observation] | None:
     sheets, draft = found_sheets(file, listing), listing.draft()
     if not any(sheet.headings for sheet in sheets):
         return None
+    if sheets[0].source.path != file:  # a form's repeat is read with its main table
+        return []
     try:
         rows = read_rows(sheets, draft)
     except RiceleafError as error:

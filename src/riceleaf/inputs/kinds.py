@@ -57,7 +57,10 @@ _RECORDS: Names = {
     "group": (),
 }
 _UNUSED_ANSWERS = r"p_.*|sign|answers|reason|heatmap_file"
-_FORM_DATES = (*USUAL["date"], "start", "today")  # never the time of the upload
+# Never the time of the upload. A form's `time` is a time of day.
+_FORM_DATES = (*(name for name in USUAL["date"] if name != "time"), "start", "today")
+# How Field Book ends a photo's name, as in `_2026-08-03 09_10_00.123+08_00.jpg`.
+FIELD_BOOK_TIME = r"_(?P<day>\d{4}-\d\d-\d\d) \d\d_\d\d_\d\d\.\d{3}(Z|[-+]\d\d_\d\d)\.\w+"
 
 
 @dataclass(frozen=True)
@@ -90,16 +93,16 @@ APP = Kind(
 KOBO = Kind(
     "a KoboToolbox export",
     ("uuid submissiontime", "uuid index", "submissionuuid parentindex"),
-    {"date": _FORM_DATES, "id": ("id", "uuid"), "review": ("validationstatus",)},
+    {"date": _FORM_DATES, "review": ("validationstatus",)},
     r"_.*|.*_URL|start|end|today|meta/.*",
     groups="/",
 )
 ODK = Kind(
     "an ODK Central export",
     ("key submissiondate", "key parentkey"),
-    {"date": _FORM_DATES, "id": ("key",), "review": ("reviewstate",)},
-    r"Submi[st].*|Attachments.*|Status|Edits|FormVersion|DeviceID|PARENT_KEY|meta-.*|start|end"
-    r"|today|.*-(Altitude|Accuracy)",
+    {"date": _FORM_DATES, "review": ("reviewstate",)},
+    r"Submi[st].*|Attachments.*|Status|Edits|FormVersion|DeviceID|(PARENT_)?KEY|meta-.*"
+    r"|instanceID|start|end|today|.*-(Altitude|Accuracy)",
     groups="-",
 )
 FIELD_BOOK = Kind(
@@ -107,7 +110,7 @@ FIELD_BOOK = Kind(
     ("trait value timestamp",),
     # The unique id comes first, as each field numbers its plots from 1.
     {"plot": ("plotid", "uniqueid", "observationunitdbid", *USUAL["plot"])},
-    r"value|number|attached_.*|device_name",
+    r"value|number|attached_.*|(photo|video|audio)_uri|device_name",
 )
 DIAGNOSES = Kind(
     "a table of diagnoses",
@@ -126,6 +129,12 @@ def marked_kind(keys: set[str], kinds: tuple[Kind, ...] = _EXPORTS) -> Kind | No
 
 def kind_of(table: Table) -> Kind:
     keys = set(table.keys)
+    if table.source.path.stem.endswith("_table") and any(
+        re.search(f"^content://|{FIELD_BOOK_TIME}$", str(cell))
+        for row in table.rows
+        for cell in row
+    ):
+        return FIELD_BOOK  # its table format has only the user's own headers
     if any(re.match("p_", heading) for heading in table.headings):
         keys.add("model")  # its probabilities show a model's answers, as its name would
     names_its_guess = not keys.isdisjoint(_GUESSES["guess"])

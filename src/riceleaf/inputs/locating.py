@@ -73,7 +73,8 @@ def locate(
     """
     home = table.parent
     direct = [existing_file(home / media, reference.written) for reference in references]
-    if 2 * sum(map(bool, direct)) > len(direct) or not references:
+    # In `media`, a server may have dropped signs from a few of the names.
+    if all(direct) or (2 * sum(map(bool, direct)) > len(direct) and not media):
         return direct
 
     def below(folders: Iterable[Path]) -> Iterator[Path]:

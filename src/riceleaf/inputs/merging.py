@@ -32,7 +32,7 @@ def each_once(rows: Sequence[Observation], listing: Listing) -> list[Observation
     versions = list(grouped(rows, identity).values())
     if repeats := len(rows) - len(versions):
         listing.say(f"Merged {counted(repeats, 'repeated row')}, so that each photo counts once.")
-    gone = _dropped_later(versions)
+    gone = _dropped_later(versions) | _edited_out(rows)
     merged, deleted, by_file_time = [], [], list[str]()
     disputed: list[tuple[Path, set[str]]] = []
     for same in versions:
@@ -121,6 +121,14 @@ def _agreed(same: list[Observation], disputed: list[tuple[Path, set[str]]]) -> O
 
 def class_of(label: str | None) -> str:
     return rice_class(label or "") or class_key(label or "")
+
+
+def _edited_out(rows: Sequence[Observation]) -> set[str]:
+    """The photos that the latest export of their submission no longer has."""
+    exports = sorted({row.export for row in rows if row.export}, key=lambda export: export[:3])
+    latest = {part: export for export in exports for part in export.whole_parts}
+    own = [(row, export) for row in rows if (export := latest.get(row.id.rpartition("/")[0]))]
+    return {row.id for row, _ in own} - {row.id for row, export in own if row.export == export}
 
 
 def _dropped_later(versions: list[list[Observation]]) -> set[str]:

@@ -54,6 +54,8 @@ class Export(NamedTuple):
     title: str
     # The `plot_key`s of which it holds all that one phone had, or None if it holds every plot.
     whole_plots: frozenset[str] | None
+    # The parts of a form's submissions that it holds whole. A photo's id starts with its part.
+    whole_parts: frozenset[str] = frozenset()
 
 
 @dataclass

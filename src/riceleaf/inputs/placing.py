@@ -9,6 +9,7 @@ from riceleaf.core.progress import some, track
 from riceleaf.core.threads import map_ahead
 from riceleaf.core.tree import is_file
 from riceleaf.diseases.names import plot_key
+from riceleaf.inputs.field_book import place_by_names
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.observation import Observation, Position, grouped
 from riceleaf.inputs.plots import NO_PLOT, is_visit, join_plot_table, name_by_folders, one_spelling
@@ -22,6 +23,7 @@ _WORST_FIX_METRES = 2500  # where its accuracy is not known
 
 def place_photos(listing: Listing, plot_table: StrPath | None) -> None:
     """Complete what the tables left open, from EXIF and the folders. No photo is decoded."""
+    place_by_names(listing)
     photos = listing.photos
     leave_utc(photos, listing)
     captures = map_ahead(read_capture, (photo.path for photo in photos))

@@ -12,6 +12,8 @@ from riceleaf.core.tree import is_folder
 from riceleaf.diseases.names import means_no_label, name_key, plot_key, rice_class
 from riceleaf.inputs.columns import Layout, read_layout
 from riceleaf.inputs.dates import date_in_name
+from riceleaf.inputs.field_book import unique_id_column
+from riceleaf.inputs.forms import is_submission_folder
 from riceleaf.inputs.kinds import FIELD_BOOK, USUAL
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.locating import is_camera_folder
@@ -22,6 +24,7 @@ from riceleaf.tables.reading import read_table
 NO_PLOT = "(no plot)"
 DESIGN = ("site", "block", "variety", "treatment")
 
+_NO_ROW = "No row names this photo, so its plot is not known."
 _VISIT = re.compile(r"(week|wk|visit|round|day|dat|dai|das)\d+|\d+(dat|dai|das)")
 
 
@@ -38,10 +41,11 @@ def read_plots(
 ) -> None:
     """Set each photo's plot, and what its row says of that plot."""
     table = layout.table
-    if "plot" not in layout.roles and "plot" not in listing.columns:
+    if "plot" not in listing.columns:
         if layout.kind is FIELD_BOOK:
-            layout.roles["plot"] = 0
-        elif layout.kind.groups:  # its folders are named for submissions
+            unique = unique_id_column(table, rows, photos)
+            layout.roles["plot"] = layout.roles.get("plot", 0) if unique is None else unique
+        elif layout.kind.groups and "plot" not in layout.roles:  # its folders are no plots
             raise UsageError(
                 f"{table.title} has no column `plot`. Name it with --column plot=HEADER, or pass "
                 f"--column plot= if there is none. It has {', '.join(table.headings)}."
@@ -65,6 +69,10 @@ def read_plots(
 def name_by_folders(photos: Sequence[Observation], listing: Listing) -> None:
     """Name the plots that no table names. A class folder inside a plot's confirms that class."""
     known = {plot_key(photo.plot) for photo in photos if photo.plot}
+    for photo in photos:
+        if not photo.plot and not photo.origin and is_submission_folder(photo.path.parent):
+            photo.plot = NO_PLOT
+            photo.remark(_NO_ROW)
     for collection in grouped(photos, lambda photo: photo.collection).values():
         in_rows = {photo.path.parent for photo in collection if photo.plot}
         for steps, inside in _folder_steps([p for p in collection if not p.plot], listing):
@@ -75,7 +83,7 @@ def name_by_folders(photos: Sequence[Observation], listing: Listing) -> None:
                 # A table names the plots of this folder's other photos, so the folder is no plot.
                 if photo.path.parent in in_rows and plot_key(photo.plot) not in known:
                     photo.plot = NO_PLOT
-                    photo.remark("No row names this photo, so its plot is not known.")
+                    photo.remark(_NO_ROW)
                 if site:
                     photo.design = {**photo.design, "site": "".join(steps[site - 1 : site])}
                 if label and not photo.label:

@@ -23,7 +23,9 @@ _ANGLE = re.compile(
 _PAIRS = (
     re.compile(r"([-+]?\d+\.\d{2,})\s*[;, ]\s*([-+]?\d+\.\d{2,})(?:[;, ]+[-\d.]+){0,2}"),
     re.compile(r"(\d[^NSEW]{2,30}[NS])[;, ]*(\d[^NSEW]{2,30}[EW])"),
+    re.compile(r"(0\.0);(0\.0)"),  # Field Book's, from a phone with no fix
 )
+_GEOJSON = re.compile(r'"coordinates":\s*\[\s*([-\d.E]+),\s*([-\d.E]+)')  # longitude first
 
 
 def is_hemisphere(cell: str, role: str) -> bool:
@@ -32,6 +34,8 @@ def is_hemisphere(cell: str, role: str) -> bool:
 
 def split_position(cell: str) -> tuple[str, str] | None:
     """The latitude and the longitude in a cell that holds both."""
+    if point := _GEOJSON.search(cell):
+        return point[2], point[1]
     found = next(filter(None, (pair.fullmatch(cell) for pair in _PAIRS)), None)
     return (found[1], found[2]) if found else None
 

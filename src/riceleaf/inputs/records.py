@@ -11,8 +11,10 @@ from riceleaf.core.errors import RiceleafError
 from riceleaf.core.tree import stamp
 from riceleaf.diseases.names import means_no_label, name_key, plot_key
 from riceleaf.inputs.columns import YES, Layout
-from riceleaf.inputs.kinds import APP, KOBO, SURVEY
+from riceleaf.inputs.forms import is_repeat, submissions, times_sent
+from riceleaf.inputs.kinds import APP, FIELD_BOOK, SURVEY, kind_of
 from riceleaf.inputs.observation import Answer, Export, Observation
+from riceleaf.tables.table import Table
 
 _APP_FILE = re.compile(r"\d{4}-\d\d-\d\d(?:-\d{6})?-([0-9a-z]{14})\.jpg")
 _UNCONFIRMED_FOLDER = "unlabelled"
@@ -25,8 +27,8 @@ def id_in_name(name: str) -> str:
     return found[1] if found else ""
 
 
-def read_records(layout: Layout, rows: Sequence[Observation]) -> None:
-    """Fill in what riceleaf, KoboToolbox or ODK Central wrote beside the user's own cells."""
+def read_records(layout: Layout, rows: Sequence[Observation], sheets: Sequence[Table]) -> None:
+    """Fill in what an app wrote beside the user's own cells. `sheets` holds the whole export."""
     columns = {role: layout.cells(role) for role in layout.roles}
     cells = [{role: column[at] for role, column in columns.items()} for at in range(len(rows))]
     for row, own in zip(rows, cells, strict=True):
@@ -55,7 +57,9 @@ def read_records(layout: Layout, rows: Sequence[Observation]) -> None:
             )
         _set_export(layout, rows, [], frozenset())
     elif layout.kind.groups:
-        _read_submissions(layout, rows)
+        _read_submissions(layout.table, rows, sheets)
+    elif layout.kind is FIELD_BOOK:
+        _set_export(layout, rows, [_time(row.column("timestamp")) for row in rows], frozenset())
 
 
 def _read_app_rows(
@@ -93,15 +97,16 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _read_submissions(layout: Layout, rows: Sequence[Observation]) -> None:
-    sent = [row.column("_submission_time") or row.column("SubmissionDate") for row in rows]
-    repeats = Counter[str]()
-    for row, time in zip(rows, sent, strict=True):
-        if layout.kind is KOBO and row.id:  # its ids are numbers, which a repeat's rows share
-            repeats[row.id] += 1
-            row.id = f"{row.id}@{re.sub(r'[^0-9]', '', time or '')[:12]}/{repeats[row.id]}"
-
-    _set_export(layout, rows, list(map(_time, sent)), frozenset())
+def _read_submissions(table: Table, rows: Sequence[Observation], sheets: Sequence[Table]) -> None:
+    """A submission's repeats are a part of their own, as a lone CSV file is exported without."""
+    own = [sheet for sheet in sheets if kind_of(sheet).groups]
+    main = min(own, key=is_repeat)
+    ends = {"/repeats" * is_repeat(sheet) for sheet in own}
+    export = _export(main, list(map(_time, times_sent(main))), frozenset())._replace(
+        whole_parts=frozenset(one + end for one in submissions(main) if one for end in ends)
+    )
+    for row, submission in zip(rows, submissions(table), strict=True):
+        row.id, row.export = submission and submission + "/repeats" * is_repeat(table), export
 
 
 def _set_export(
@@ -110,12 +115,16 @@ def _set_export(
     times: Sequence[datetime | None],
     whole_plots: frozenset[str] | None,
 ) -> None:
-    latest = max((time.timestamp() for time in times if time), default=0)
-    export = Export(
-        latest, stamp(layout.table.source.path).modified, layout.table.title, whole_plots
-    )
+    export = _export(layout.table, times, whole_plots)
     for row in rows:
         row.export = export
+
+
+def _export(
+    table: Table, times: Sequence[datetime | None], whole_plots: frozenset[str] | None
+) -> Export:
+    latest = max((time.timestamp() for time in times if time), default=0)
+    return Export(latest, stamp(table.source.path).modified, table.title, whole_plots)
 
 
 def _answer(cells: dict[str, str]) -> Answer | None:

@@ -7,12 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from riceleaf.core.errors import RiceleafError
+from riceleaf.core.files import path_text
 from riceleaf.core.progress import counted, some
-from riceleaf.core.tree import children, is_file
+from riceleaf.core.tree import is_file
 from riceleaf.diseases.names import means_no_label
 from riceleaf.inputs.columns import Layout, header_fits, names_photo, read_layout
-from riceleaf.inputs.forms import with_parents
-from riceleaf.inputs.kinds import APP, ODK, SURVEY, USUAL, kind_of
+from riceleaf.inputs.dates import date_in_name
+from riceleaf.inputs.forms import shared_names, whole_export
+from riceleaf.inputs.kinds import APP, FIELD_BOOK, ODK, SURVEY, USUAL
 from riceleaf.inputs.labels import (
     classes_of_rows,
     label_source,
@@ -43,17 +45,7 @@ def open_tables(path: Path, listing: Listing) -> list[Table]:
     def sheets(file: Path) -> list[Table]:
         return read_sheets(file, lambda rows: header_fits(rows, listing.columns.get("path", ())))
 
-    own, related = sheets(path), list[Table]()
-    if own and kind_of(own[0]) is ODK:  # the repeats of `form.csv` are `form-leaves.csv` and so on
-        for file in children(path.parent):
-            if (
-                file.suffix == ".csv"
-                and file != path
-                and file.stem.split("-")[0] == path.stem.split("-")[0]
-            ):
-                repeat = "PARENT_KEY" in (table := sheets(file)[0]).headings
-                (own if repeat and file.stem.startswith(f"{path.stem}-") else related).append(table)
-    return [with_parents(table, [*own, *related]) for table in own]
+    return whole_export(path, sheets)
 
 
 def read_rows(tables: Sequence[Table], listing: Listing) -> list[Observation]:
@@ -62,14 +54,19 @@ def read_rows(tables: Sequence[Table], listing: Listing) -> list[Observation]:
     for table in tables:
         layout = read_layout(table, listing.columns, labels=listing.needs != "files")
         if layout.photos or layout.kind is APP:
-            photos += _read(layout, listing)
-        elif not layout.kind.groups or not tables[1:]:  # a form's main table serves its repeats
+            photos += _read(layout, listing, tables)
+        elif not layout.kind.groups:
             without.append(table.title)
+        elif not tables[1:]:  # otherwise, a form's main table serves its repeats
+            listing.say(
+                f"{table.title} names no photos. If the form asks for them in a repeat, export it "
+                "as XLS from KoboToolbox, or as a ZIP with all its tables from ODK Central."
+            )
     listing.leave_out(without, "sheet", "(hidden, or with no photos)")
     return photos
 
 
-def _read(layout: Layout, listing: Listing) -> list[Observation]:
+def _read(layout: Layout, listing: Listing, sheets: Sequence[Table]) -> list[Observation]:
     table, roles = layout.table, layout.roles
     for cause in table.source.broken:
         listing.refuse_row(cause)
@@ -99,7 +96,7 @@ def _read(layout: Layout, listing: Listing) -> list[Observation]:
                 f"{row.origin}: the split is {split!r}. Write train, val or test, or pass "
                 "--column split= if that column means something else."
             )
-    read_records(layout, rows)
+    read_records(layout, rows, sheets)
     named = list(_with_photos(layout, rows, listing))
     if listing.needs == "places":
         ats = [at for at, _ in named]
@@ -118,12 +115,20 @@ def _with_photos(
     layout: Layout, rows: list[Observation], listing: Listing
 ) -> Iterator[tuple[int, Observation]]:
     """Each row's place in the table, and a copy of it for each photo that it names."""
-    table, spanning = layout.table, set()
+    table, refused = layout.table, set()
     for at in (*layout.photos, *([layout.roles["label"]] if "label" in layout.roles else ())):
-        spanning |= {row for row, cell in enumerate(table.column(at)) if "\n" in cell}
-    for at in sorted(spanning):
+        if layout.kind is not FIELD_BOOK:  # its column of photos holds typed notes too
+            refused |= {row for row, cell in enumerate(table.column(at)) if "\n" in cell}
+    for at in sorted(refused):
         listing.refuse_row(f"{rows[at].origin}: a path or label spans lines. Is a quote unclosed?")
-    columns = {c: _find_files(layout, c, rows, spanning, listing) for c in layout.photos}
+    for c in layout.photos if layout.kind is ODK else ():
+        for at in shared_names(table, c):
+            refused.add(at)
+            listing.refuse_row(
+                f"{rows[at].origin}: several submissions have a photo named {table.rows[at][c]}, "
+                "and ODK Central's export does not tell whose it is."
+            )
+    columns = {c: _find_files(layout, c, rows, refused, listing) for c in layout.photos}
     found = {c: paths for c, paths in columns.items() if any(map(is_file, paths.values()))}
     has_answers = layout.kind in (APP, SURVEY)  # and so is of use without its photos
     if layout.kind is APP and not found and "exportedas" in table.keys:
@@ -135,27 +140,34 @@ def _with_photos(
             "ZIP, in the table's folder, and write paths from there."
         )
     # A column with a usual header may hold a second name of the photo, and not a second photo.
-    numbered = {c: paths for c, paths in columns.items() if table.keys[c][-1:].isdigit()}
-    found = dict(sorted((found | numbered if found else columns).items()))
+    sure = {
+        c: paths
+        for c, paths in columns.items()
+        if table.keys[c][-1:].isdigit()
+        or (layout.kind.is_export and not has_answers and any(map(names_photo, table.column(c))))
+    }
+    found = dict(sorted((found | sure if found else columns).items()))
     layout.photos, unnamed = list(found), []
     for at, row in enumerate(rows):
-        paths = {p[at]: table.keys[c] for c, p in reversed(found.items()) if at in p}
-        for path, key in reversed(paths.items()):
-            yield (
-                at,
-                replace(
-                    row, path=path, id=row.id and (row.id if has_answers else f"{row.id}/{key}")
-                ),
-            )
+        paths = {p[at]: str(table.rows[at][c]) for c, p in found.items() if at in p}
+        for path, cell in paths.items():
+            yield at, replace(row, path=path, id=_photo_id(layout, row, path, cell))
         if not paths and has_answers:
             yield at, row
-        elif not paths and at not in spanning:
+        elif not paths and at not in refused:
             unnamed.append(str(table.source.lines[at]))
     if unnamed:
         listing.say(
             f"{table.title}: left out {counted(len(unnamed), 'row')} with no photo, at line "
             f"{some(unnamed)}."
         )
+
+
+def _photo_id(layout: Layout, row: Observation, path: Path, cell: str) -> str:
+    """It does not depend on the column, whose header may differ between two exports."""
+    if layout.kind is FIELD_BOOK:  # a name with no date is a camera's own, and may come again
+        return path_text(path.name) if date_in_name(path.name) else ""
+    return f"{row.id}/{Path(cell).name}" if row.id and layout.kind.groups else row.id
 
 
 class MissingPhotosError(RiceleafError):
@@ -226,6 +238,8 @@ def _describe(layout: Layout, listing: Listing) -> None:
         text += f" With no role: {quoted(others)}."
     if any(layout.filled(at) for at, key in enumerate(table.keys) if not key and at not in used):
         text += " Left out the cells that have no header."
+    if kind is FIELD_BOOK and "timestamp" not in table.keys:
+        text += " It names only one photo of each plot and trait. Their folder holds the others."
     if not table.source.is_unicode:
         text += " It is not Unicode, and was taken for Windows-1252."
     listing.say(text)
