@@ -6,6 +6,7 @@ Each tool exports one season twice. The second week's export holds the first wee
 import csv
 import io
 import os
+import re
 import shutil
 import uuid
 import zipfile
@@ -168,7 +169,9 @@ def odk(visits, *, groups=True, form="rice-round", content=content):
         """The server drops the signs that Windows forbids from a file's name."""
         name = f"175420{photo}{':00' * (photo == 11)}.jpg"
         media[f"media/{name.replace(':', '')}"] = content(photo)
-        log.append({"event": "question", "node": "/data", "start": 1, "new-value": name}.items())
+        log.append(
+            {"event": "question", "node": "/data", "start": 1, "end": 2, "new-value": name}.items()
+        )
         return name
 
     for visit in reversed(visits):
@@ -285,7 +288,7 @@ def test_a_table_its_folder_and_its_zip_are_read_alike(tmp_path, tool, options, 
         found = read(source)
         assert facts(found) == expected
         assert not found.faults and not any(photo.note for photo in found.photos)
-        assert tool is field_book or not any("Merged" in note for note in found.notes)
+        assert tool is field_book or not re.search("Merged|Left out", str(found.notes))
         for paths in (PhotoList(source), [photo.path for photo in list_photos(source).photos]):
             assert sorted(map(number_in, paths)) == [photo for photo, *_ in expected]
 
@@ -354,6 +357,18 @@ def test_a_forms_choices_and_second_position_take_no_role(tmp_path):
     folder = write(tmp_path, kobo(WEEK_1, more=more))
     assert facts(read(folder)) == truth(WEEK_1)
     assert facts(read(folder, position="")) == truth(WEEK_1, placed=False)
+
+
+def test_two_ticked_diseases_are_no_class(tmp_path):
+    more = [
+        ("disease", ["blast brown_spot", "blast", ""]),
+        ("disease/blast", [1, 1, ""]),
+        ("disease/brown_spot", [1, 0, ""]),
+    ]
+    found = list_photos(write(tmp_path, kobo(WEEK_1, more=more)))
+    labels = {number_in(photo.path): photo.label for photo in found.photos if photo.label}
+    assert labels == dict.fromkeys((20, 21, 22), "blast")
+    assert any("with several classes" in note for note in found.notes)
 
 
 def test_a_form_whose_plot_or_photos_are_not_found_says_what_to_do(tmp_path, capsys):

@@ -11,7 +11,7 @@ from pathlib import Path
 from riceleaf.core.errors import RiceleafError
 from riceleaf.core.tree import children
 from riceleaf.inputs.columns import names_photo
-from riceleaf.inputs.kinds import ODK, kind_of
+from riceleaf.inputs.kinds import AUDIT_LOG, ODK, kind_of
 from riceleaf.inputs.observation import grouped
 from riceleaf.tables.table import Table
 
@@ -24,8 +24,7 @@ _SUBMISSION_FOLDER = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){4}[0-9a-f]{8}")
 def whole_export(path: Path, read: Callable[[Path], list[Table]]) -> list[Table]:
     """The sheets of a file, with a form's repeats joined to their submissions."""
     tables = read(path)
-    if tables and {"event", "node", "start"} <= {*tables[0].headings}:
-        # A form's audit log lists every answer that was typed, and so repeats the photos' names.
+    if tables and kind_of(tables[0]) is AUDIT_LOG:
         return [replace(tables[0], headings=[], rows=[])]
     if tables and kind_of(tables[0]) is ODK:
         tables = _odk_tables(path, read) or tables

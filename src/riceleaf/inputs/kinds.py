@@ -119,8 +119,10 @@ DIAGNOSES = Kind(
     _UNUSED_ANSWERS,
     is_export=False,
 )
+# It lists every answer that was typed into a form, and so repeats the photos' names.
+AUDIT_LOG = Kind("a form's audit log", ("event node start end",), is_export=False)
 PLAIN = Kind("a table", (), _GUESSES, is_export=False)
-_EXPORTS = (SURVEY, APP, KOBO, ODK, FIELD_BOOK)
+_EXPORTS = (SURVEY, APP, KOBO, ODK, FIELD_BOOK, AUDIT_LOG)
 
 
 def marked_kind(keys: set[str], kinds: tuple[Kind, ...] = _EXPORTS) -> Kind | None:

@@ -30,6 +30,13 @@ def classes_of_rows(layout: Layout) -> list[set[str]]:
                 f"{table.title} has several photos and several classes in a row. Give each photo a "
                 "row of its own."
             )
+        question = f"{table.headings[at]}/"  # a form's "select many" has a column for each choice
+        choices = {c: h for c, h in enumerate(table.headings) if h.startswith(question)}
+        if layout.kind.groups and choices:
+            return [
+                {name.removeprefix(question) for c, name in choices.items() if row[c] == "1"}
+                for row in table.rows
+            ]
     ticks = layout.cells("ticked") if "ticked" in layout.roles else [YES[0]] * len(table.rows)
     rows = zip(layout.cells("label"), layout.cells("label_source"), ticks, strict=True)
     return [
