@@ -130,7 +130,11 @@ def test_a_reset_clock_gives_no_date(year, tmp_path):
         ("lat,N/S,lon,E/W", "7.25,S,48.5,W"),
         ("lat,lon", "7 deg 15' 0.00'' S,48 deg 30' West"),
         ("location", "-7.25000 -48.50000 21.0 4.8"),
-        ("where", '"-7.25, -48.50"'),
+        ("where", '"-7.2500, -48.5000"'),
+        ("lon_lat", '"-48.50, -7.25"'),
+        ("Lat (S),Lon (°W)", "7.25,48.5"),
+        ("N/S,E/W,lat,lon", "S,W,7.25,48.5"),
+        ("lat,lon,lengths", '-7.25,-48.5,"2.50, 3.25"'),
         ("GPSPosition", "7 deg 15' S 48 deg 30' W"),
     ],
 )
@@ -207,3 +211,56 @@ def test_every_row_and_file_is_counted_or_named(rows, extra, tmp_path_factory):
     assert from_rows + left_out == len(lines)
     files = [path for path in folder.rglob("*.*") if path.name != "book.csv"]
     assert len({photo.path for photo in found.photos}) + named(r"Skipped (\d+)") == len(files)
+
+
+@pytest.mark.parametrize(
+    ("files", "plots"),
+    [
+        (["A_2026-04-03/leaves/1.jpg", "B_2026-04-03/leaves/1.jpg"], ["A", "B"]),
+        (["week1/blast/1.jpg", "week2/healthy/1.jpg"], ["season"] * 2),
+        (["all/A/1.jpg", "all/B/1.jpg", "map.png"], ["A", "B", "season"]),
+        (["03-04-26/A/1.jpg", "10-04-26/A/1.jpg"], None),
+        (["July/A/1.jpg", "3 Aug/B/1.jpg"], None),
+    ],
+)
+def test_folders_give_the_true_plots_or_a_question(files, plots, tmp_path):
+    season = touch(tmp_path / "season", *files)
+    if plots:
+        assert [plot for plot, _ in places(season)] == plots
+    else:
+        with pytest.raises(UsageError, match="plot=folder2"):
+            read(season)
+
+
+def test_single_photos_are_no_sites(tmp_path):
+    touch(tmp_path, "P7/a.jpg", "P7/b.jpg")
+    assert places(*tmp_path.glob("P7/*")) == [("P7", None)] * 2
+
+
+def test_plots_of_one_name_stay_apart_by_any_site_block_sheet_or_folder(tmp_path):
+    def plots(*sources, **options):
+        return [plot for plot, _ in places(*sources, **options)]
+
+    rows = ["a.jpg,1,x,I,IR64", "b.jpg,1,x,II,BR11"]
+    assert plots(book(tmp_path, "path,plot,y,Rep No.,Variety Name", *rows)) == ["I/1", "II/1"]
+    assert plots(book(tmp_path, "path,plot,location,trial,y", *rows)) == ["x/I/1", "x/II/1"]
+    saved, file = workbook(
+        tmp_path, **{f"Site {n}": [["path", "plot"], [f"{n}.jpg", 1]] for n in "ab"}
+    )
+    saved.save(file)
+    assert plots(file) == ["Site a/1", "Site b/1"]
+    sites = [book(tmp_path / name, "path,plot", "a.jpg,1").parent for name in ("north", "south")]
+    (layout := tmp_path / "layout.csv").write_text("site,plot,variety\nNorth,1,A\nSouth,1,B")
+    found = read(*sites, plots=layout).photos
+    assert [(p.plot, p.column("variety")) for p in found] == [("north/1", "A"), ("south/1", "B")]
+
+
+def test_a_header_or_a_cell_may_give_the_zone(tmp_path):
+    table = book(tmp_path, "path,plot,Date (UTC),utc_offset", "a.jpg,A,2026-04-02 18:45,+05:30")
+    [photo] = read(table).photos
+    assert (photo.day, str(photo.clock)) == (APRIL_3, "00:15:00+05:30")
+
+
+def test_an_unclosed_quote_swallows_no_rows(tmp_path):
+    with pytest.raises(RiceleafError, match="Is a quote unclosed"):
+        read(book(tmp_path, "path,plot,note", 'a.jpg,A,"torn', "b.jpg,A,", "c.jpg,A,"))

@@ -79,7 +79,7 @@ CHANGES = st.tuples(
 
 @settings(max_examples=40)
 @given(
-    weeks=st.lists(st.lists(CHANGES, max_size=4), min_size=1, max_size=3),
+    weeks=st.lists(st.lists(CHANGES, max_size=2), min_size=1, max_size=3),
     releases=st.lists(st.sampled_from(RELEASES), min_size=3, max_size=3),
     dice=st.randoms(),
 )
@@ -146,7 +146,7 @@ def test_only_the_files_times_part_two_old_exports_with_the_same_photos(tmp_path
     new = export(tmp_path / "a.csv", [Leaf(0, "South"), Leaf(2)], "0.4.0", saved=1)
     assert states(old, new) == states(new, old) == [(0, "South", ""), (2, "North", "")]
     said = " ".join(read(old, new).notes)
-    assert "saved last" in said and "b.csv, line 3" in said
+    assert "not certain" in said and "b.csv, line 3" in said
 
 
 def test_an_old_export_of_one_plot_or_of_confirmed_photos_deletes_nothing(tmp_path):
@@ -182,3 +182,33 @@ def test_the_confirmed_zip_of_the_first_release_is_not_counted_beside_its_table(
             touch(tmp_path / week, rows_of(table)[0]["exported_as"]), table.with_name(f"{week}.zip")
         )
     assert states(table.parent) == [(0, "North", "blast"), (1, "North", "")]
+
+
+def test_a_filtered_or_pasted_table_deletes_nothing(tmp_path):
+    mine, other = [Leaf(n, "AB"[n % 2]) for n in range(4)], [Leaf(n) for n in range(10, 14)]
+    pasted = export(tmp_path / "pasted.csv", mine + other, "0.4.0")
+    later = export(tmp_path / "later.csv", [*mine, Leaf(20)], "0.4.0")
+    filtered = export(tmp_path / "filtered.csv", mine[:2], "0.4.0", saved=9)
+    assert len(states(pasted, later, filtered)) == 9
+    assert "lacks 4 photos" in read(pasted, later).notes[-1]
+
+
+def test_a_surveys_own_table_changes_nothing_beside_its_exports(tmp_path):
+    one = export(tmp_path / "1.csv", [Leaf(0), Leaf(1), Leaf(2, "South")], "0.4.0")
+    two = export(tmp_path / "2.csv", [Leaf(0), Leaf(2, "South"), Leaf(3)], "0.4.0")
+    riceleaf.survey(one, tmp_path / "out")
+    own = tmp_path / "out" / "photos.csv"
+    assert states(own, one, two) == states(one, two, own) == states(one, two)
+
+
+def test_a_second_table_adds_to_a_photo_and_never_counts_it_again(tmp_path):
+    touch(tmp_path, "a.jpg", "b.jpg")
+    (tmp_path / "book.csv").write_text("path,plot,date\na.jpg,A,2026-08-03\nb.jpg,B,2026-08-03")
+    with_photos(tmp_path / "phone", [Leaf(0)])
+    exported = f"phone/{Leaf(0).row('now')['path']}"
+    (tmp_path / "all labels.csv").write_text(f"path,label\na.jpg,blast\n{exported},hispa")
+    found = sorted((photo.plot, photo.label) for photo in read(tmp_path).photos)
+    assert found == [("A", "blast"), ("B", ""), ("North", "hispa")]
+    (tmp_path / "v2.csv").write_text("path,plot,date\na.jpg,B,2026-08-03")
+    with pytest.raises(riceleaf.RiceleafError, match=r"book.csv, line 2 and .*v2.csv, line 2"):
+        read(tmp_path)

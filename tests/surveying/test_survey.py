@@ -295,6 +295,25 @@ def test_typed_classes_and_severities_outrank_the_models_and_outlive_a_new_surve
         assert (total.photos, total.healthy, total.confirmed) == (3 + week, 1, 1)
         assert rows_of(sheet)[1]["severity"] == "12.5"
     assert [kept.read_bytes() for kept in out.glob("riceleaf-originals/*")] == [edited]
+    # They wait while their photos are left out, follow a renamed one, and pass to no other.
+    save(tmp_path / "B" / "100.jpg", draw_leaf("blast", 120))
+    assert not riceleaf.survey(tmp_path / "B", out, model, overwrite=True).total.confirmed
+    moved = (tmp_path / "A").rename(tmp_path / "moved")
+    assert riceleaf.survey(moved, out, model, overwrite=True).total.healthy == 1
+    save_rows(sheet, [row | {"confirmed": ""} for row in rows_of(sheet)])
+    assert not riceleaf.survey(moved, out, model, overwrite=True).total.confirmed
+
+
+def test_a_typed_value_outranks_the_field_books(model, tmp_path):
+    save(tmp_path / "a.jpg", draw_leaf("blast", 100))
+    (book := tmp_path / "book.csv").write_text("path,plot,split,disease,sev\na.jpg,A,N1,blast,10")
+    out, options = tmp_path / "out", {"columns": {"severity": "sev"}, "overwrite": True}
+    assert riceleaf.survey(book, out, model, **options).total.mean_severity == 10
+    [row] = rows_of(out / "photos.csv")
+    save_rows(out / "photos.csv", [row | {"confirmed": "tungro", "severity": 55}])
+    both = riceleaf.survey([book, out / "photos.csv"], tmp_path / "both", model).total
+    for total in (both, riceleaf.survey(book, out, model, **options).total):
+        assert (total.photos, total.causes, total.mean_severity) == (1, {"tungro": 1}, 55)
 
 
 def test_a_class_that_changes_in_the_field_book_replaces_the_earlier_one(model, tmp_path):
@@ -323,7 +342,8 @@ def test_an_unknown_word_is_no_disease_until_a_person_says_so(model, tmp_path):
 def test_no_area_spans_two_seasons(model, tmp_path):
     history = page_table(tmp_path, ("1", 1, 1, 0, 0), ("1", 11, 1, 0, 0), ("1", 21, 1, 0, 0))
     history.write_text(history.read_text("utf-8-sig").replace("2025-08-01", "2015-01-01"))
-    assert riceleaf.survey(history, tmp_path / "out").plots["1"].areas["diseased"].days == 10
+    found = riceleaf.survey(history, tmp_path / "out")
+    assert found.plots["1"].areas["diseased"].days == 10 and "2015-01-01 to" in found.notes[-1]
 
 
 def test_a_folder_that_cannot_be_listed_is_in_the_report(season, model, tmp_path, monkeypatch):

@@ -16,7 +16,8 @@ PLAIN_WORDS: dict[str, Status] = {
     **dict.fromkeys(("nodisease", "nosymptom", "nosymptoms", "nodamage", "noproblem"), "healthy"),
     **dict.fromkeys(("notdiseased", "notsick", "notinfected", "uninfected", "clean"), "healthy"),
     **dict.fromkeys(("nondiseased", "diseasefree", "nolisteddisease", "false"), "healthy"),
-    **dict.fromkeys(("yes", "diseased", "disease", "sick", "present", "other"), "diseased"),
+    **dict.fromkeys(("n", "symptomless", "asymptomatic"), "healthy"),
+    **dict.fromkeys(("y", "yes", "diseased", "disease", "sick", "present", "other"), "diseased"),
     **dict.fromkeys(("positive", "infected", "unhealthy", "nothealthy", "true"), "diseased"),
     **dict.fromkeys(("notrice", "notaleaf", "notariceleaf"), "not_rice"),
 }

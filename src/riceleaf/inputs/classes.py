@@ -27,7 +27,7 @@ from riceleaf.inputs.folders import (
 )
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.locating import is_camera_folder, is_photo_folder
-from riceleaf.inputs.merging import unnamed
+from riceleaf.inputs.merging import not_named_by
 from riceleaf.inputs.observation import Observation, Part, part_named
 from riceleaf.inputs.yolo import read_yolo
 from riceleaf.photos import pages
@@ -43,7 +43,7 @@ def read_class_folders(folder: Path, listing: Listing) -> Found:
         rows, files = read_folder(folder, draft := listing.draft())
         if any(row.export and is_file(row.path) for row in rows):
             listing.adopt(draft)
-            others = [Path(file) for file in unnamed(files, rows)]
+            others = [Path(file) for file in filter(not_named_by(rows), files)]
             classes = [
                 next(filter(rice_class, p.relative_to(folder).parts[:-1]), "") for p in others
             ]
@@ -89,7 +89,7 @@ def _with_other_photos(
     named: list[Observation], folder: Path, given: Part | None, listing: Listing
 ) -> list[Observation]:
     """Add the photos that a folder's own table does not name, without labels."""
-    others = unnamed(list(map(str, _photos(folder, listing))), named)
+    others = filter(not_named_by(named), map(str, _photos(folder, listing)))
     return _in_part([*named, *(Observation(Path(file)) for file in others)], given)
 
 

@@ -17,6 +17,9 @@ Columns = Mapping[str, str | Sequence[str]]
 YES, _NO = ("1", "true", "yes", "y", "x"), ("", "0", "false", "no", "n")
 _ZERO_OR_ONE = re.compile(r"([01]([.,]0+)?)?")
 _NO_PHOTOS = re.compile("mask|thumb|overlay|annot|segment|depth|signature|url$")
+_NUMBERED = re.compile(rf"({'|'.join(USUAL['path'])})\d+")
+_POSITION = re.compile("pos|loc|gps|geo|coord|lat")
+_DESIGN_KEYS = {key for role in ("site", "block", "variety", "treatment") for key in USUAL[role]}
 _KNOWN_KEYS = {key for keys in USUAL.values() for key in keys}
 
 
@@ -65,19 +68,23 @@ class Layout:
         return [""] * len(self.table.rows) if at is None else self.table.column(at)
 
     def header(self, role: str) -> str:
-        return self.table.headings[self.roles[role]]
+        return self.table.headings[self.roles[role]] if role in self.roles else ""
 
     def named(self, keys: Sequence[str]) -> list[int]:
-        """The columns with these names, in their order. `Date (local)` counts as `date`."""
+        """The columns with these names, in their order. `Date (local)` and `Rep No` count too."""
 
-        def spellings(heading: str) -> tuple[str, str]:
+        def spellings(heading: str) -> tuple[str, str, str]:
             group, _, last = heading.rpartition(self.kind.groups or "\0")
             if group and group in self.table.headings:  # it is one of that question's choices
                 last = heading
-            return name_key(heading), re.sub(r"\((?!yours).*\)|\[.*\]|[.#:]", "", name_key(last))
+            bare = re.sub(r"\((?!yours).*\)|\[.*\]|[.#:]", "", name_key(last))
+            short = re.sub("(no|number|name|id|code)$", "", bare)
+            return name_key(heading), bare, short if short in _DESIGN_KEYS else bare
 
         own = list(map(spellings, self.table.headings))
-        found = (at for key in keys for way in (0, 1) for at, s in enumerate(own) if s[way] == key)
+        found = (
+            at for key in keys for way in range(3) for at, s in enumerate(own) if s[way] == key
+        )
         return list(dict.fromkeys(found))
 
     def filled(self, at: int) -> set[str]:
@@ -116,9 +123,7 @@ def _photo_columns(layout: Layout, keys: Sequence[str]) -> list[int]:
     if named:
         _refuse_twins(table, named[0])
     if layout.kind is APP or "path" in table.keys:  # its other columns hold earlier names
-        return named[:1] + [
-            at for at, key in enumerate(table.keys) if re.fullmatch(r"path\d+", key)
-        ]
+        return named[:1] + [at for at, key in enumerate(table.keys) if _NUMBERED.fullmatch(key)]
     others = [
         at
         for at, key in enumerate(table.keys)
@@ -144,7 +149,9 @@ def _find_position(layout: Layout, stated: set[str]) -> list[int]:
     # KoboToolbox can note where the form was opened, which need not be in the plot.
     for at in sorted(free, key=lambda at: "startgeopoint" in keys[at]):
         cells = [cell for cell in layout.filled(at) if not means_no_label(cell)]
-        if 2 * sum(bool(split_position(cell)) for cell in cells) > len(cells):
+        # Two lengths look like a position too, but have fewer digits.
+        exact = [c for c in cells if _POSITION.search(keys[at]) or re.search(r"\.\d{4}", c)]
+        if 2 * sum(bool(split_position(cell)) for cell in exact) > len(cells):
             found.setdefault("position", at)
             positions.append(at)
         for role in ("latitude", "longitude") if layout.kind.groups and cells else ():
@@ -159,7 +166,8 @@ def _find_hemisphere(layout: Layout, role: str) -> None:
     """ExifTool and some receivers write `South` in a column of its own."""
     own = layout.roles[role]
     for at, key in enumerate(layout.table.keys):
-        belongs = at == own + 1 or key.startswith(layout.table.keys[own]) or "hemis" in key
+        is_named = key.startswith(layout.table.keys[own]) or re.search("hemis|^n/?s$|^e/?w$", key)
+        belongs = at == own + 1 or is_named
         cells = layout.filled(at) if belongs and at not in layout.roles.values() else ()
         if cells and all(is_hemisphere(cell, role) for cell in cells):
             layout.roles[f"{role}_side"] = at
@@ -179,7 +187,9 @@ def _find_labels(layout: Layout, keys: Sequence[str]) -> None:
         others = [roles["guess"], *others] if layout.kind is DIAGNOSES else others
     chosen = _only(layout, [at for at in truths if at not in ticks]) or _only(layout, others)
     layout.classes = _class_columns(layout, chosen)
-    if not layout.classes and (chosen := chosen or found[: layout.kind.is_export]):
+    if not chosen and layout.kind.is_export:
+        chosen = found  # its column of classes is still blank
+    if chosen and not layout.classes:
         roles["label"] = chosen[0]
 
 
@@ -212,16 +222,17 @@ def _only(layout: Layout, columns: list[int]) -> list[int]:
 def _class_columns(layout: Layout, label: list[int]) -> list[int]:
     """Roboflow's `_classes.csv` has a column of 0 and 1 for each class, and one may be `Disease`.
 
-    Under another name the table must have no other columns, as 0 and 1 can mean anything.
+    As 0 and 1 can mean anything, another table must have no other columns, or one 1 in each row.
     """
     table = layout.table
     filled = [at for at, key in enumerate(table.keys) if key and at not in layout.photos]
     filled = list(filter(layout.filled, filled))
     binary = [at for at in filled if all(map(_ZERO_OR_ONE.fullmatch, layout.filled(at)))]
-    if label and (label[0] not in binary or table.keys[label[0]] == "label" or len(binary) < 2):
-        return []
-    from_roboflow = "classes" in table.source.path.stem.casefold()
-    return binary if from_roboflow or (binary == filled and len(binary) > 1) else []
+    if len(binary) < 2 or (label and label[0] not in binary):
+        return binary if not label and "classes" in table.source.path.stem.casefold() else []
+    one_each = all(sum(str(row[at]).startswith("1") for at in binary) == 1 for row in table.rows)
+    is_plain = one_each if label else binary == filled
+    return binary if is_plain or "classes" in table.source.path.stem.casefold() else []
 
 
 def _refuse_twins(table: Table, at: int) -> None:

@@ -1,5 +1,6 @@
 """Dates as people write them. One that can be read in two ways is never guessed."""
 
+import functools
 import re
 import warnings
 from collections.abc import Mapping
@@ -50,6 +51,7 @@ def read_dates(cells: Mapping[str, str], order: DateOrder | None) -> dict[str, d
     return dates
 
 
+@functools.lru_cache(1024)
 def date_in_name(name: str) -> str:
     """The date in a folder's name. It needs a whole year or a month's name, unlike `10-2-12`."""
     return next((found[0] for found in _IN_NAME.finditer(name) if possible_dates(found[0])), "")

@@ -1,5 +1,6 @@
 """All that a folder holds: photos, and the tables and exports that say more about them."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -39,6 +40,13 @@ def read_folder(folder: Path, listing: Listing) -> Found:
             skipped.append(file)
     if skipped:
         listing.say(_describe_skipped(skipped))
+    if files:  # a folder of tables alone stands for photos elsewhere
+        inside = f"{os.path.abspath(folder)}{os.sep}"
+        outside = {
+            r.origin: None for r in rows if not (r.id or os.path.abspath(r.path).startswith(inside))
+        }
+        listing.leave_out(outside, "row", f"with a photo outside {folder}")
+        rows = [row for row in rows if row.origin not in outside]
     return Found(rows, files)
 
 
@@ -79,10 +87,14 @@ def read_found_table(file: Path, listing: Listing) -> list[Observation] | None:
             raise
         listing.say(f"Left out a table. {error}")
         return []
-    if not is_export(sheets):  # it may be older than the folder's photos
-        missing = [row.origin for row in rows if not is_file(row.path)]
-        draft.leave_out(missing, "row", "with a missing photo")
-        rows = [row for row in rows if is_file(row.path)]
+    # The table may be older than the folder's photos. An export's rows are of use without theirs.
+    missing = {
+        id(row): row.origin
+        for row in rows
+        if not (row.id or row.place_in_check or is_file(row.path))
+    }
+    draft.leave_out(missing.values(), "row", "with a missing photo")
+    rows = [row for row in rows if id(row) not in missing]
     listing.adopt(draft)
     return rows
 

@@ -24,7 +24,7 @@ USUAL: Names = {
     "plot": ("plot", "plotid", "plotno", "plotnumber", "plotname", "plotcode", "field"),
     "site": ("site", "location", "trial", "farm", "village", "field"),
     "block": ("block", "rep", "replicate", "replication"),
-    "variety": ("variety", "cultivar", "genotype", "accession", "line", "entry"),
+    "variety": ("variety", "cultivar", "genotype", "accession", "line"),
     "treatment": ("treatment",),
     "date": (
         *("date", "datetime", "timestamp", "surveydate", "visitdate", "observationdate"),
@@ -38,7 +38,7 @@ USUAL: Names = {
         *("longitude", "lon", "long", "lng", "gpslongitude", "gpslon", "decimallongitude"),
     ),
     "position": (),  # both in one cell; found by its content
-    "severity": (),  # a person's figure in percent. Under that header, people also write scores
+    "severity": (),  # only on request, as a column of that name often holds scores, not percents
 }
 _GUESSES: Names = {
     "guess": ("predicted", "prediction", "suggestion", "guess"),
@@ -81,7 +81,7 @@ SURVEY = Kind(
     | {"exported_label": ("confirmedininput",), "model": ("answeredby",)}
     | {"id": ("observationid",), "changed": ("lastchanged",), "accuracy": ("accuracym",)}
     | {"deleted": ()},
-    r"status|cause|group|counted|note",
+    r"status|cause|group|counted|note|severity_in_input|digest",
 )
 APP = Kind(
     "the app's export",

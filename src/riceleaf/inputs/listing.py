@@ -1,5 +1,6 @@
 """A job's photos, with the account of how they were read and of all that was left out."""
 
+import functools
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,10 +10,12 @@ from typing import Literal
 from riceleaf.core.errors import RiceleafError
 from riceleaf.core.files import path_text
 from riceleaf.core.progress import counted, some
+from riceleaf.core.tree import is_folder
 from riceleaf.inputs.dates import DateOrder
 from riceleaf.inputs.observation import Observation
 
-# Each takes in those before it. What a job does not need is not read, and so cannot stop it.
+# A job needs only files, or also labels, or also plots, days and positions. What it does not need
+# is not read, and so cannot stop it.
 Needs = Literal["files", "labels", "places"]
 
 
@@ -40,6 +43,11 @@ class Listing:
         """Every class name, as it is spelled."""
         return {photo.label for photo in self.photos if photo.label} | self.empty_classes
 
+    @functools.cached_property
+    def folders(self) -> list[Path]:
+        """The sources that are folders or ZIPs, as absolute paths."""
+        return [Path(os.path.abspath(source)) for source in self.sources if is_folder(source)]
+
     def say(self, text: str) -> None:
         if (text := path_text(text)) not in self.notes:
             self.notes.append(text)
@@ -64,7 +72,7 @@ class Listing:
             self.faults.append(cause)
 
     def draft(self) -> "Listing":
-        """A blank one for reading a table that may prove of no use. `adopt` keeps its notes."""
+        """A copy with no notes, for trying a table. If the table is used, `adopt` the copy."""
         return replace(self, headers={}, own_headers={}, notes=[], faults=[])
 
     def adopt(self, draft: "Listing") -> None:

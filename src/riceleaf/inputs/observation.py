@@ -47,8 +47,9 @@ class Answer(NamedTuple):
 
 
 class Export(NamedTuple):
-    """A table that an app wrote. Exports sort from the oldest to the newest."""
+    """A table that an app wrote."""
 
+    has_changes: bool  # it gives each row's time of last change, as the app does since 0.5.0
     latest: float  # the time of its last photo, in seconds
     saved: float  # the time of its file, which copying may have changed
     title: str
@@ -56,6 +57,14 @@ class Export(NamedTuple):
     whole_plots: frozenset[str] | None
     # The parts of a form's submissions that it holds whole. A photo's id starts with its part.
     whole_parts: frozenset[str] = frozenset()
+
+    @property
+    def age(self) -> tuple[bool, float, float]:
+        """It sorts exports from the oldest to the newest."""
+        return self.has_changes, self.latest, self.saved
+
+    def covers(self, plot: str) -> bool:
+        return self.whole_plots is None or plot in self.whole_plots
 
 
 @dataclass

@@ -20,7 +20,7 @@ from riceleaf.core.tree import is_file, is_folder
 from riceleaf.inputs.columns import Columns
 from riceleaf.inputs.folders import Found
 from riceleaf.inputs.listing import Listing
-from riceleaf.inputs.merging import Places, each_once, unnamed
+from riceleaf.inputs.merging import Places, each_once, not_named_by
 from riceleaf.inputs.observation import Observation
 from riceleaf.inputs.sources import check_headers, listing_of, read_source
 from riceleaf.photos import PhotoSteps, Source
@@ -97,9 +97,9 @@ class PhotoList:
             found = [_read(p, listing) if isinstance(p, Path) else None for p in given]
             check_headers(listing)
             rows = [row for one in found if one for row in one.rows]
-            photos: list[Source] = []
+            photos, is_unnamed = list[Source](), not_named_by(rows)
             for source, one in zip(given, found, strict=True):
-                photos += unnamed(one.files, rows) if one else [source]
+                photos += [file for file in one.files if is_unnamed(file)] if one else [source]
             photos += _files_of(rows, listing)
         self.faults += listing.faults
         if once or rows or any(map(is_folder, listing.sources)):

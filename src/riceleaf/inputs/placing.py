@@ -12,7 +12,8 @@ from riceleaf.diseases.names import plot_key
 from riceleaf.inputs.field_book import place_by_names
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.observation import Observation, Position, grouped
-from riceleaf.inputs.plots import NO_PLOT, is_visit, join_plot_table, name_by_folders, one_spelling
+from riceleaf.inputs.plot_folders import name_by_folders
+from riceleaf.inputs.plots import NO_PLOT, join_plot_table, one_spelling
 from riceleaf.inputs.positions import centre, metres_between
 from riceleaf.inputs.times import leave_utc, set_capture_time, set_folder_dates
 from riceleaf.photos import Capture, read_capture
@@ -80,9 +81,7 @@ def _put_before_plots(photos: Sequence[Observation], value: Callable[[Observatio
 
 def _tell_sites_apart(photos: Sequence[Observation], listing: Listing) -> None:
     def site(photo: Observation) -> str:
-        # Several folders are sites, unless they are named for visits. Several tables are visits.
-        is_site = not (photo.origin or is_visit(photo.collection))
-        name = photo.design.get("site") or (photo.collection if is_site else "")
+        name = photo.design.get("site", "")
         return "" if plot_key(name) == plot_key(photo.plot) else name
 
     if listing.columns.get("site") != [] and (shared := _mixed_plot(photos, site)):
@@ -132,7 +131,12 @@ def _tell_places_apart(plot: Sequence[Observation], listing: Listing) -> None:
     name = plot[0].plot
     one, other = (centre(place) or Position(0, 0) for place in places[:2])
     apart = f"{metres_between(one, other) / 1000:,.0f} km"
-    if all(photo.check for place in places for photo in place):
+    stray, main = places[1][0], places[0]
+    # Another phone's only photo of its own plot is no stray.
+    if len(main) > 2 and places[1:] == [[stray]] and any(p.export == stray.export for p in main):
+        stray.remark(f"Its position is {apart} from its plot's other photos, and is not used.")
+        stray.position = None
+    elif all(photo.check for place in places for photo in place):
         for place in places:
             north, east = centre(place) or one
             exports = {photo.export for photo in place}
@@ -142,11 +146,6 @@ def _tell_places_apart(plot: Sequence[Observation], listing: Listing) -> None:
         listing.say(
             f"The plots named {name!r} lie {apart} apart, so each is named after its position too."
         )
-    elif len(places[0]) > 2 and len(places) == 2 and len(places[1]) == 1:
-        places[1][0].remark(
-            f"Its position is {apart} from its plot's other photos, and is not used."
-        )
-        places[1][0].position = None
     else:
         where = " and ".join(str(place[0].origin or place[0].path) for place in places[:2])
         raise UsageError(
@@ -159,7 +158,7 @@ def _by_place(plot: Sequence[Observation]) -> list[list[Observation]]:
     """The photos that have a position, in groups that lie far apart. The largest comes first."""
     fixes = grouped(plot, lambda p: (p.position, p.accuracy_m or _WORST_FIX_METRES))
     places: dict[tuple[Position, float], list[Observation]] = {}
-    # The best fixes found the places, so that a poor one joins a place and starts none.
+    # The most accurate positions come first. A poor one then joins the place that it may mean.
     for error, position in sorted((error, position) for position, error in fixes if position):
         near = (
             p

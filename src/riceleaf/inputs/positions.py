@@ -41,17 +41,28 @@ def split_position(cell: str) -> tuple[str, str] | None:
 
 
 def read_positions(
-    cells: Callable[[str], list[str]], rows: Sequence[int], photos: Sequence[Observation]
+    cells: Callable[[str], list[str]],
+    header: Callable[[str], str],
+    rows: Sequence[int],
+    photos: Sequence[Observation],
 ) -> None:
-    """Set each photo's position from its row. `cells` gives the column of a role."""
+    """Set each photo's position from its row. `cells` and `header` give the column of a role."""
     roles = ("position", "latitude", "longitude", "latitude_side", "longitude_side")
     columns = list(map(cells, roles))
+    order = -1 if re.search("lo?ng?.*lat", header("position").lower()) else 1
+    # A header such as `Latitude (S)` holds for its whole column.
+    stated = [re.search(r"[(\[]\W*([SW])(outh|est)?[)\]]|$", header(role)) for role in roles[1:3]]
+    sides = [found and found[1] for found in stated]
     for at, photo in zip(rows, photos, strict=True):
-        both, north, east, *sides = (column[at] for column in columns)
+        both, north, east, north_side, east_side = (column[at] for column in columns)
         if not (north or east):
-            north, east = split_position(both) or (both, "")
+            north, east = (split_position(both) or (both, ""))[::order]
         try:
-            photo.position = read_position(_on_side(north, sides[0]), _on_side(east, sides[1]))
+            north, east = (
+                _on_side(north, north_side or sides[0]),
+                _on_side(east, east_side or sides[1]),
+            )
+            photo.position = read_position(north, east)
         except ValueError as error:
             photo.remark(str(error))
 
@@ -78,7 +89,7 @@ def metres_between(one: Position, other: Position) -> float:
     return METRES_A_DEGREE * math.hypot(one.latitude - other.latitude, east)
 
 
-def _on_side(cell: str, side: str) -> str:
+def _on_side(cell: str, side: str | None) -> str:
     return f"{cell} {side[0]}" if cell and side and not cell[-1].isalpha() else cell
 
 

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from riceleaf.core.errors import RiceleafError
 from riceleaf.core.tree import stamp
-from riceleaf.diseases.names import means_no_label, name_key, plot_key
+from riceleaf.diseases.names import class_key, means_no_label, name_key, plot_key
 from riceleaf.inputs.columns import YES, Layout
 from riceleaf.inputs.forms import is_repeat, submissions, times_sent
 from riceleaf.inputs.kinds import APP, FIELD_BOOK, SURVEY, kind_of
@@ -18,6 +18,7 @@ from riceleaf.tables.table import Table
 
 _APP_FILE = re.compile(r"\d{4}-\d\d-\d\d(?:-\d{6})?-([0-9a-z]{14})\.jpg")
 _UNCONFIRMED_FOLDER = "unlabelled"
+_VERDICTS = {class_key(v): v for v in ("diagnosed", "unsure", "not_rice", "unreadable")}
 _REJECTED = ("rejected", "notapproved", "validationstatusnotapproved")
 
 
@@ -33,29 +34,15 @@ def read_records(layout: Layout, rows: Sequence[Observation], sheets: Sequence[T
     cells = [{role: column[at] for role, column in columns.items()} for at in range(len(rows))]
     for row, own in zip(rows, cells, strict=True):
         row.answer, row.conclusion = _answer(own), own.get("conclusion", "")
-        row.severity = _persons_severity(row, own)
-        row.id, row.check, row.changed = (
-            own.get("id", ""),
-            own.get("check", ""),
-            _time(own.get("changed")),
-        )
-        row.tie, row.accuracy_m = row.tie or row.check, _number(own.get("accuracy"))
-        row.deleted = (
-            own.get("deleted", "").casefold() in YES or name_key(own.get("review", "")) in _REJECTED
-        )
+        row.id, row.check = own.get("id", ""), own.get("check", "")
+        row.changed, row.accuracy_m = _time(own.get("changed")), _number(own.get("accuracy"))
+        is_rejected = name_key(own.get("review", "")) in _REJECTED
+        row.deleted = is_rejected or own.get("deleted", "").casefold() in YES
+        row.severity = read_severity(own.get("severity", ""), row.origin)
     if layout.kind is APP:
         _read_app_rows(layout, rows, cells)
     elif layout.kind is SURVEY:
-        for row, own in zip(rows, cells, strict=True):
-            row.id = row.id or id_in_name(PurePosixPath(row.column("path") or "").name)
-            row.check = row.tie = row.check if row.id else ""  # or it is a breeder's own column
-            # Release 0.4.0 wrote no such column. Its `source` shows which classes it was given.
-            before = row.label if own.get("source") == "confirmed" else ""
-            row.exported_label, row.copy_of = (
-                own.get("exported_label", before),
-                own.get("copy_of") or None,
-            )
-        _set_export(layout, rows, [], frozenset())
+        _read_survey_rows(layout, rows, cells)
     elif layout.kind.groups:
         _read_submissions(layout.table, rows, sheets)
     elif layout.kind is FIELD_BOOK:
@@ -66,31 +53,47 @@ def _read_app_rows(
     layout: Layout, rows: Sequence[Observation], cells: Sequence[dict[str, str]]
 ) -> None:
     times = [_time(own.get("date"), _number(own.get("utc_offset"))) for own in cells]
-    has_ids = "id" in layout.roles
-    # The ZIP of confirmed photos says nothing of the others, and not when it was made.
-    confirmed_only = not has_ids and all(row.label for row in rows)
+    # The ZIP of confirmed photos says nothing of the others.
+    confirmed_only = all(row.label for row in rows if not row.deleted)
     places = Counter[str]()
     for row, own, time in zip(rows, cells, times, strict=True):
-        path = PurePosixPath(
-            (row.column("path") or row.column("exported_as") or "").replace("\\", "/")
-        )
-        row.id = row.id or id_in_name(path.name)
+        written = row.column("path") or row.column("exported_as") or ""
+        path = PurePosixPath(written.replace("\\", "/"))
+        row.id, row.tie = row.id or id_in_name(path.name), row.check
         row.copy_of = (own["copy_of"] or row.id) if "copy_of" in own else None
-        # The photo's folder shows the class that the phone had, and so whether a person edited it.
-        folder = "" if path.parent.name == _UNCONFIRMED_FOLDER else path.parent.name
-        is_same = _letters(folder) == _letters(row.label[:60]) or (
-            path.name and not path.parent.name
-        )
-        row.exported_label = "" if confirmed_only else row.label if is_same else folder
-        # Release 0.2.0 gave no path for an unconfirmed photo.
+        # With no time of change, that ZIP's classes may be newer than any table's.
+        row.exported_label = "" if confirmed_only and not row.changed else _phones_class(row, path)
+        # Release 0.2.0 gave no path, and so no id, for an unconfirmed photo.
         place = f"{row.check}/{time and int(time.timestamp())}/{row.column('photo') or path.name}"
         places[place] += 1
         row.place_in_check = f"{place}/{places[place]}" if row.check else ""
-    plots = frozenset(
-        plot_key(o.get("plot", "")) for o, r in zip(cells, rows, strict=True) if not r.deleted
+    plots = frozenset(plot_key(row.column("plot") or "") for row in rows if not row.deleted)
+    _set_export(
+        layout, rows, times, frozenset() if confirmed_only else None if len(plots) > 1 else plots
     )
-    partial = all(row.label for row in rows if not row.deleted)
-    _set_export(layout, rows, times, frozenset() if partial else None if len(plots) > 1 else plots)
+
+
+def _phones_class(row: Observation, path: PurePosixPath) -> str:
+    """The app names a photo's folder for its class. That shows whether a person edited the cell."""
+    folder = "" if path.parent.name == _UNCONFIRMED_FOLDER else path.parent.name
+    has_no_folder = path.name and not path.parent.name
+    return row.label if has_no_folder or _letters(folder) == _letters(row.label[:60]) else folder
+
+
+def _read_survey_rows(
+    layout: Layout, rows: Sequence[Observation], cells: Sequence[dict[str, str]]
+) -> None:
+    for row, own in zip(rows, cells, strict=True):
+        row.id = row.id or id_in_name(PurePosixPath(row.column("path") or "").name)
+        # In a trial's own table, `check` names the control variety.
+        row.check = row.tie = row.check if row.id else ""
+        # Release 0.4.0 did not record the input's class, but its `source` shows if there was one.
+        before = row.label if own.get("source") == "confirmed" else ""
+        row.exported_label = own.get("exported_label", before)
+        row.copy_of = own.get("copy_of") or None
+        if row.severity == _number(own.get("measured")):
+            row.severity = None  # it is riceleaf's own figure
+    _set_export(layout, rows, [], frozenset())
 
 
 def _letters(name: str) -> str:
@@ -124,12 +127,12 @@ def _export(
     table: Table, times: Sequence[datetime | None], whole_plots: frozenset[str] | None
 ) -> Export:
     latest = max((time.timestamp() for time in times if time), default=0)
-    return Export(latest, stamp(table.source.path).modified, table.title, whole_plots)
+    has_changes = kind_of(table) is APP and "changed" in table.keys
+    return Export(has_changes, latest, stamp(table.source.path).modified, table.title, whole_plots)
 
 
 def _answer(cells: dict[str, str]) -> Answer | None:
-    verdict = cells.get("verdict")
-    if verdict not in ("diagnosed", "unsure", "not_rice", "unreadable"):
+    if not (verdict := _VERDICTS.get(class_key(cells.get("verdict", "")))):
         return None
     return Answer(
         verdict,
@@ -146,16 +149,13 @@ def _truth(cell: str) -> bool | None:
     return {"true": True, "1": True, "false": False, "0": False}.get(cell.casefold())
 
 
-def _persons_severity(row: Observation, cells: dict[str, str]) -> float | None:
-    cell = cells.get("severity", "")
+def read_severity(cell: str, origin: str) -> float | None:
     if means_no_label(cell):
         return None
     percent = _number(cell.removesuffix("%"))
     if percent is None or not 0 <= percent <= 100:
-        raise RiceleafError(
-            f"{row.origin}: the severity is {cell!r}. Write a percent from 0 to 100."
-        )
-    return None if percent == _number(cells.get("measured")) else percent
+        raise RiceleafError(f"{origin}: the severity is {cell!r}. Write a percent from 0 to 100.")
+    return percent
 
 
 def _number(cell: str | None) -> float | None:

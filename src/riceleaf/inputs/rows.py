@@ -9,12 +9,12 @@ from pathlib import Path
 from riceleaf.core.errors import RiceleafError
 from riceleaf.core.files import path_text
 from riceleaf.core.progress import counted, some
-from riceleaf.core.tree import is_file
-from riceleaf.diseases.names import means_no_label
+from riceleaf.core.tree import is_file, page_of
+from riceleaf.diseases.names import means_no_label, name_key
 from riceleaf.inputs.columns import Layout, header_fits, names_photo, read_layout
 from riceleaf.inputs.dates import date_in_name
 from riceleaf.inputs.forms import shared_names, whole_export
-from riceleaf.inputs.kinds import APP, FIELD_BOOK, ODK, SURVEY, USUAL
+from riceleaf.inputs.kinds import APP, FIELD_BOOK, ODK, SURVEY, USUAL, kind_of
 from riceleaf.inputs.labels import (
     classes_of_rows,
     label_source,
@@ -29,13 +29,18 @@ from riceleaf.inputs.plots import read_plots
 from riceleaf.inputs.positions import read_positions
 from riceleaf.inputs.records import read_records
 from riceleaf.inputs.times import read_times
+from riceleaf.photos import pages
 from riceleaf.tables.reading import read_sheets
 from riceleaf.tables.table import Table
 
+_Named = tuple[int, Observation]  # a row's place in the table, and a photo that it names
 _SHOWN_ROLES = {
     "files": (),
     "labels": ("label", "ticked", "guess", "split", "group"),
-    "places": ("label", "ticked", "guess", *list(USUAL)[4:], "latitude_side", "longitude_side"),
+    "places": (
+        *(role for role in USUAL if role not in ("split", "group")),
+        *("ticked", "guess", "latitude_side", "longitude_side"),
+    ),
 }
 
 
@@ -45,7 +50,25 @@ def open_tables(path: Path, listing: Listing) -> list[Table]:
     def sheets(file: Path) -> list[Table]:
         return read_sheets(file, lambda rows: header_fits(rows, listing.columns.get("path", ())))
 
-    return whole_export(path, sheets)
+    return _with_sheet_names(whole_export(path, sheets))
+
+
+def _with_sheet_names(sheets: list[Table]) -> list[Table]:
+    """Sheets named `Rep 1` and `Rep 2` get a column `Rep`. Under other names, it is `sheet`."""
+    filled = [s for s in sheets if s.rows and not kind_of(s).is_export]
+    if len(filled) < 2:
+        return sheets
+    words = {re.split(r"[\W\d_]", sheet.source.sheet)[0] for sheet in filled}
+    is_role = len(words) == 1 and any(
+        name_key(min(words)) in USUAL[r] for r in ("plot", "site", "block")
+    )
+    heading = min(words) if is_role else "sheet"
+    return [
+        replace(s, headings=[*s.headings, heading], rows=[[*row, s.source.sheet] for row in s.rows])
+        if s in filled and name_key(heading) not in s.keys
+        else s
+        for s in sheets
+    ]
 
 
 def read_rows(tables: Sequence[Table], listing: Listing) -> list[Observation]:
@@ -70,6 +93,14 @@ def _read(layout: Layout, listing: Listing, sheets: Sequence[Table]) -> list[Obs
     table, roles = layout.table, layout.roles
     for cause in table.source.broken:
         listing.refuse_row(cause)
+    for at, cells in enumerate(table.rows):
+        later_lines = (line for cell in map(str, cells) for line in cell.splitlines()[1:])
+        if any(
+            names_photo(piece) for line in later_lines for piece in re.split("[,;\t]", line)[:-1]
+        ):
+            raise RiceleafError(
+                f"{table.origin(at)}: a cell holds other rows. Is a quote unclosed?"
+            )
     classes, source, keys = classes_of_rows(layout), label_source(layout), table.keys
     rows = [
         Observation(
@@ -88,22 +119,16 @@ def _read(layout: Layout, listing: Listing, sheets: Sequence[Table]) -> list[Obs
             strict=True,
         )
     ]
-    for row, split in zip(
-        rows, layout.cells("split") if listing.needs == "labels" else (), strict=False
-    ):
-        if not row.given and not means_no_label(split):
-            raise RiceleafError(
-                f"{row.origin}: the split is {split!r}. Write train, val or test, or pass "
-                "--column split= if that column means something else."
-            )
+    if listing.needs == "labels":
+        _check_splits(layout, rows)
     read_records(layout, rows, sheets)
-    named = list(_with_photos(layout, rows, listing))
+    named = _each_page(layout, list(_with_photos(layout, rows, listing)), listing)
     if listing.needs == "places":
         ats = [at for at, _ in named]
         photos = [photo for _, photo in named]
         read_plots(layout, ats, photos, listing)
         read_times(layout, ats, photos, listing)
-        read_positions(layout.cells, ats, photos)
+        read_positions(layout.cells, layout.header, ats, photos)
     name_several(((photo.path, classes[at]) for at, photo in named), listing)
     if "label" not in roles or layout.kind is APP:
         listing.hint = listing.hint or labelling_hint(layout)
@@ -111,9 +136,33 @@ def _read(layout: Layout, listing: Listing, sheets: Sequence[Table]) -> list[Obs
     return [photo for _, photo in named]
 
 
-def _with_photos(
-    layout: Layout, rows: list[Observation], listing: Listing
-) -> Iterator[tuple[int, Observation]]:
+def _check_splits(layout: Layout, rows: list[Observation]) -> None:
+    for row, split in zip(rows, layout.cells("split"), strict=True):
+        if not row.given and not means_no_label(split):
+            raise RiceleafError(
+                f"{row.origin}: the split is {split!r}. Write train, val or test, or pass "
+                "--column split= if that column means something else."
+            )
+
+
+def _each_page(layout: Layout, named: list[_Named], listing: Listing) -> list[_Named]:
+    """A row stands for each page of a TIFF, but a table of labels names pages one by one."""
+    names_pages = any(page_of(photo.path)[1] > 1 for _, photo in named)
+    if names_pages or layout.kind is SURVEY or listing.needs == "labels":
+        return named
+    return [
+        (
+            at,
+            replace(photo, path=page, id=photo.id and f"{photo.id}#{number}")
+            if number > 1
+            else photo,
+        )
+        for at, photo in named
+        for number, page in enumerate(pages(photo.path), 1)
+    ]
+
+
+def _with_photos(layout: Layout, rows: list[Observation], listing: Listing) -> Iterator[_Named]:
     """Each row's place in the table, and a copy of it for each photo that it names."""
     table, refused = layout.table, set()
     for at in (*layout.photos, *([layout.roles["label"]] if "label" in layout.roles else ())):

@@ -19,8 +19,9 @@ from riceleaf.inputs.columns import Columns, checked_columns
 from riceleaf.inputs.dates import DateOrder
 from riceleaf.inputs.folders import Found, read_folder
 from riceleaf.inputs.listing import Listing, Needs
-from riceleaf.inputs.merging import each_once, unnamed
-from riceleaf.inputs.observation import Observation
+from riceleaf.inputs.merging import each_once, not_named_by
+from riceleaf.inputs.observation import Observation, grouped
+from riceleaf.inputs.plot_folders import is_visit
 from riceleaf.inputs.rows import open_tables, read_rows
 from riceleaf.inputs.yolo import read_yolo
 from riceleaf.photos import pages
@@ -77,16 +78,21 @@ def add_photos(listing: Listing, class_folders: bool) -> None:
     """Fill `listing.photos` from its sources, with each photo once."""
     found = [read_source(source, listing, class_folders) for source in listing.sources]
     rows = [row for one in found for row in one.rows]
-    in_tables, photos = [row for row in rows if row.origin], []
-    for one, name in zip(found, _collection_names(listing.sources), strict=True):
-        for photo in (
-            own := [*one.rows, *(Observation(Path(f)) for f in unnamed(one.files, rows))]
-        ):
+    is_unnamed, others = not_named_by(rows), list[Observation]()
+    for source, one, name in zip(
+        listing.sources, found, _collection_names(listing.sources), strict=True
+    ):
+        own = [*one.rows, *(Observation(Path(file)) for file in filter(is_unnamed, one.files))]
+        # Several folders are sites, unless they are named for visits or hold the apps' exports.
+        site = {"site": name} if is_folder(source) and not is_visit(name) else {}
+        for photo in own:
             photo.collection = name
-            photos += [] if photo.origin else [photo]
+            if not photo.export and listing.needs == "places":
+                photo.design = {**site, **photo.design}
         _drop_placeholders(own, listing)
+        others += [photo for photo in own if not photo.origin]
     check_headers(listing)
-    listing.photos = [*each_once(in_tables, listing), *photos]
+    listing.photos = [*each_once([row for row in rows if row.origin], listing), *others]
     if not listing.photos:
         raise RiceleafError("No photo is left of those that were given.")
     for photo in listing.photos:
@@ -172,9 +178,11 @@ def _collection_names(sources: Iterable[Path]) -> list[str]:
     """Each one's own name, with as many of the folders above it as tell it from the others."""
     paths = [Path(os.path.realpath(source)) for source in sources]
     short = [path.name if is_folder(path) and not is_zip(path) else path.stem for path in paths]
-    names = []
-    for name, path in zip(short, paths, strict=True):
-        alike = [other for own, other in zip(short, paths, strict=True) if own == name]
-        shared = shared_steps(*(other.parent.parts for other in alike))
-        names.append(path_text("/".join(path.parts[shared:]) if alike[1:] else name))
-    return names
+    alike = grouped(zip(short, paths, strict=True), lambda pair: pair[0])
+    shared = {
+        name: shared_steps(*(p.parent.parts for _, p in same)) for name, same in alike.items()
+    }
+    return [
+        path_text("/".join(path.parts[shared[name] :]) if alike[name][1:] else name)
+        for name, path in zip(short, paths, strict=True)
+    ]

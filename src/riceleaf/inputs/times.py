@@ -1,5 +1,6 @@
 """When each photo was taken, in local time: from its row, else its EXIF, else its folder."""
 
+import math
 import os
 import re
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.tree import is_file, is_folder
 from riceleaf.diseases.names import means_no_label
 from riceleaf.inputs.columns import Layout
-from riceleaf.inputs.dates import date_in_name, read_dates
+from riceleaf.inputs.dates import date_in_name, possible_dates, read_dates
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.observation import Observation, grouped
 
@@ -39,11 +40,16 @@ def read_times(
             f"{photo.origin}: {text!r} is not a date, nor is any other in its column. Write the "
             "dates as YYYY-MM-DD, or pass --column date= to use the photos' own."
         )
+    in_utc = re.search(
+        r"\b(UTC|GMT)\b(?![-+])", f"{layout.header('date')} {layout.header('time')}", re.I
+    )
     for at, photo, text in dated:
         if not (moment := dates.get(text)):
             photo.remark(f"{text!r} is not a date.")
             continue
         zone = _zone(offsets[at]) or _zone(str(listing.utc_offset))
+        if in_utc and not moment.tzinfo and moment.time() != time():
+            moment = moment.replace(tzinfo=UTC)
         if moment.utcoffset() == timedelta(0):
             local = moment.astimezone(zone or UTC)
         else:
@@ -72,7 +78,9 @@ def set_capture_time(photo: Observation, taken: datetime | None) -> None:
     """Fill in from EXIF what the row left open."""
     if not taken or photo.day not in (None, taken.date()):
         return
-    if taken.year < _FIRST_CAMERA_YEAR or taken.date() > date.today() + timedelta(days=1):
+    named = possible_dates(next(filter(None, map(date_in_name, photo.path.parts[-2:-4:-1])), ""))
+    is_far = named and all(abs((day.date() - taken.date()).days) > 365 for day in named.values())
+    if is_far or taken.year < _FIRST_CAMERA_YEAR or taken.date() > date.today() + timedelta(days=1):
         photo.remark(f"The camera's clock was wrong: it gives {taken.date()}.")
     else:
         photo.day, photo.clock = taken.date(), photo.clock or taken.timetz()
@@ -110,5 +118,7 @@ def _joined(day: str, clock: str) -> str:
 def _zone(hours: str) -> timezone | None:
     """With a name, so that a field at Greenwich is told from a time that is still in UTC."""
     with suppress(ValueError, OverflowError):
-        return timezone(timedelta(hours=float(hours.replace(",", "."))), "the field's")
+        whole, _, minutes = hours.replace(",", ".").partition(":")
+        offset = float(whole) + math.copysign(float(minutes or 0) / 60, float(whole))
+        return timezone(timedelta(hours=offset), "the field's")
     return None

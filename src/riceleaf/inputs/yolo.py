@@ -86,20 +86,21 @@ def _stated_parts(
     """
 
     def place(written: str) -> Path | None:
-        steps = [step for step in written.replace("\\", "/").split("/") if step.strip(".")]
+        steps = [step for step in written.strip().replace("\\", "/").split("/") if step.strip(".")]
         endings = (folder.joinpath(*steps[at:]) for at in range(len(steps)))
         return next((path for path in endings if is_folder(path) or is_file(path)), None)
 
-    # Where two parts name the same photos, training comes last, and so wins.
+    parts: dict[Path, Part] = {}
+    # Where two parts name the same place, training comes last, and so wins.
     for key in sorted(settings, key=lambda key: part_named(key) == "train"):
         if part := part_named(key):
             entries = settings[key] if isinstance(settings[key], list) else [settings[key]]
-            places = {path for entry in entries if (path := place(str(entry)))}
-            for file in list(filter(is_file, places)):
-                places |= {
-                    path for line in read_text(file).splitlines() if (path := place(line.strip()))
-                }
-            yield from ((p, part) for p in photos if not places.isdisjoint((p, *p.parents)))
+            for path in filter(None, (place(str(entry)) for entry in entries)):
+                lines = read_text(path).splitlines() if is_file(path) else []
+                parts |= dict.fromkeys([path, *filter(None, map(place, lines))], part)
+    for photo in photos:
+        if nearest := next(filter(parts.__contains__, (photo, *photo.parents)), None):
+            yield photo, parts[nearest]
 
 
 def _boxes_file(photo: Path, namesakes: Sequence[Path]) -> Path | None:

@@ -89,7 +89,7 @@ def measure_photo(
 ) -> Measurement:
     """Measure one photo, and save a JPEG of what was counted as `overlay`."""
 
-    @functools.cache
+    @functools.cache  # a missing overlay calls it a second time
     def compute() -> dict[str, Any]:
         decoded = photo.decoded(READ_SIZE)
         pixels = np.asarray(decoded.image)

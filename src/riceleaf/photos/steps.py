@@ -67,7 +67,7 @@ class PhotoSteps:
         return self._content[0]
 
     def _unless_changed(self, result: T) -> T:
-        """Or the cache would keep it under the digest of other content."""
+        """A result for new content must not be kept under the old content's digest."""
         if self._content and self._on_file(stamp) != self._content[1]:
             raise UnreadablePhotoError("The file changed while it was read.", self.path)
         return result

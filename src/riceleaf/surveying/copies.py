@@ -26,7 +26,7 @@ def to_search(photos: Sequence[SurveyPhoto]) -> set[int]:
 
 
 def _is_settled(photos: Sequence[SurveyPhoto]) -> bool:
-    """A phone marks the copies among its own photos. Its word stands, so that its tally holds."""
+    """Whether one phone has marked their copies. A second search could contradict its tally."""
     return all(one.copy_of and one.export == photos[0].export for one in photos)
 
 
@@ -50,8 +50,10 @@ def add_groups(photos: Sequence[SurveyPhoto], store: FrameStore, listing: Listin
             join(same)
         files = grouped((one for one in visit if one.digest), lambda one: one.digest).values()
         for same in files:
-            join([] if _is_settled(same) else same)
-        blocks += [] if _is_settled(visit) else _blocks([same[0] for same in files])
+            if not _is_settled(same):
+                join(same)
+        if not _is_settled(visit):
+            blocks += _blocks([same[0] for same in files])
     for block in track(blocks, "Finding copies and bursts"):
         with quiet():
             found = group_copies(
@@ -59,7 +61,8 @@ def add_groups(photos: Sequence[SurveyPhoto], store: FrameStore, listing: Listin
             )
         for number in set(found):
             same = [one for one, own in zip(block, found, strict=True) if own == number]
-            join([] if _is_settled(same) else same)
+            if not _is_settled(same):
+                join(same)
     numbers: dict[int, int] = {}
     for one in usable:
         one.group = numbers.setdefault(joined[id(one)], len(numbers))

@@ -1,55 +1,92 @@
-"""The classes and severities that a person typed into an earlier survey's `photos.csv`."""
+"""The classes and severities that a person typed into `photos.csv`. They outlive that table.
 
+`corrections.json` keeps them by each photo's id or digest. So they follow a renamed photo, and
+wait for one that a survey leaves out.
+"""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from riceleaf.core.errors import RiceleafError
+from riceleaf.core.files import write_json
 from riceleaf.core.progress import counted
-from riceleaf.inputs.kinds import SURVEY, kind_of
+from riceleaf.core.results import Results
+from riceleaf.core.tree import file_digest, is_file
 from riceleaf.inputs.listing import Listing
-from riceleaf.inputs.merging import Places, class_of
-from riceleaf.inputs.observation import Observation
-from riceleaf.inputs.rows import open_tables, read_rows
+from riceleaf.inputs.merging import class_of
+from riceleaf.inputs.records import id_in_name, read_severity
+from riceleaf.surveying.findings import SurveyPhoto
+from riceleaf.tables.reading import read_table
+from riceleaf.tables.table import Row
+
+CORRECTIONS = "corrections.json"
+# For each photo: `class` with the input's class that it `replaces`, or `severity`, or all three.
+Corrections = dict[str, dict[str, Any]]
 
 
-def keep_corrections(table: Path, listing: Listing) -> None:
-    """Carry them over to the listed photos, before a new table replaces that one.
-
-    A class that has since changed in the input too is the later one, and stands.
-    """
-    draft, place = Listing([table], "labels", {}), Places().of
+def read_corrections(out: Path) -> Corrections:
+    """Those that earlier surveys kept, and those in the last one's `photos.csv`."""
     try:
-        sheets = [s for s in open_tables(table, draft) if kind_of(s) is SURVEY]
-        rows = read_rows(sheets, draft)
-    except RiceleafError as error:
+        kept = json.loads((out / CORRECTIONS).read_bytes()) if (out / CORRECTIONS).exists() else {}
+        typed = list(_typed_rows(out / "photos.csv")) if (out / "photos.csv").exists() else []
+    except (RiceleafError, ValueError) as error:
         raise RiceleafError(
-            f"{error} It may hold your corrections: mend it, or move it away."
+            f"The corrections in {out} cannot be read. Mend that file, or move it away. {error}"
         ) from error
+    # The table is the newer word on its photos. Of a photo's copies, the corrected one counts.
+    corrections = kept | dict(typed) | {key: found for key, found in typed if found}
+    return {key: found for key, found in corrections.items() if found}
 
-    def key(photo: Observation) -> str:
-        return photo.id or place(photo.path)
 
-    def is_typed(row: Observation) -> bool:
-        return class_of(row.label) != class_of(row.exported_label)
-
-    corrected = {key(row): row for row in rows if is_typed(row) or row.severity is not None}
-    kept, overtaken = set(), []
-    for photo in listing.photos:
-        if row := corrected.get(key(photo)):
-            kept.add(key(photo))
-            photo.severity = row.severity if photo.severity is None else photo.severity
+def apply_corrections(
+    corrections: Corrections, photos: Sequence[SurveyPhoto], results: Results, listing: Listing
+) -> None:
+    """A class that has since changed in the input too is the later one, and stands."""
+    applied, overtaken = set(), []
+    for photo in photos:
+        if found := corrections.get(key := photo.id or photo.digest):
+            applied.add(key)
+            photo.corrected_severity = found.get("severity")
             before = photo.label if photo.exported_label is None else photo.exported_label
-            if is_typed(row) and class_of(before) == class_of(row.exported_label):
-                photo.label, photo.exported_label, photo.label_source = (
-                    row.label,
-                    before,
-                    "confirmed",
-                )
-            elif is_typed(row) and class_of(photo.label) != class_of(row.label):
-                overtaken.append(row.origin)
-    if kept:
-        listing.say(
-            f"Kept your corrections of {counted(len(kept), 'photo')} from the earlier photos.csv."
-        )
+            if "class" in found and class_of(before) == class_of(found["replaces"]):
+                photo.label, photo.exported_label = found["class"], before
+            elif "class" in found and class_of(photo.label) != class_of(found["class"]):
+                overtaken.append(f"{photo.path.name} ({found['class']})")
+    if corrections:
+        write_json(results.draft / CORRECTIONS, corrections)
+        waiting = len(corrections) - len(applied)
+        more = f" Those of {counted(waiting, 'other photo')} wait in {CORRECTIONS}." * bool(waiting)
+        corrected = counted(len(applied), "photo")
+        listing.say(f"Kept the classes and severities that you typed for {corrected}.{more}")
     listing.leave_out(overtaken, "correction", "where the input has a newer class")
-    absent = [row.origin for name, row in corrected.items() if name not in kept]
-    listing.leave_out(absent, "correction", "of photos that are not in the input")
+
+
+def _typed_rows(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each row's photo, and what a person changed in the row."""
+    for row in read_table(file, ["path"], ["confirmed"]).keyed_rows():
+        cells, found = row.cells, dict[str, Any]()
+        label = cells.get("confirmed", "")
+        # Release 0.4.0 did not record the input's class, but its `source` shows if there was one.
+        before = cells.get("confirmedininput", label * (cells.get("source") == "confirmed"))
+        if "confirmed" in cells and class_of(label) != class_of(before):
+            found |= {"class": label, "replaces": before}
+        if (severity := _typed_severity(row)) is not None:
+            found["severity"] = severity
+        if key := _key(cells, file.parent, bool(found)):
+            yield key, found
+
+
+def _typed_severity(row: Row) -> float | None:
+    if "measuredseverity" not in row.cells:
+        return None
+    ours = row.cells.get("severityininput") or row.cells["measuredseverity"]
+    severity = read_severity(row.cells.get("severity", ""), row.origin)
+    return None if severity == read_severity(ours, row.origin) else severity
+
+
+def _key(cells: Mapping[str, str], out: Path, is_needed: bool) -> str:
+    path = out / cells["path"]
+    key = cells.get("observationid") or id_in_name(path.name) or cells.get("digest", "")
+    return key or (file_digest(path) if is_needed and is_file(path) else "")

@@ -25,13 +25,15 @@ class SurveyPhoto(Observation):
 
     finding: Finding = field(default=Finding("unreadable"))
     measured: float | None = None  # riceleaf's severity, which a person's outranks
-    digest: str = ""  # empty unless its copies are to be searched for
-    perceptual_hash: bytes = b""
+    corrected_severity: float | None = None  # typed into an earlier `photos.csv`
+    digest: str = ""  # empty if the file was not read
+    perceptual_hash: bytes = b""  # empty unless its copies are to be searched for
     group: int | None = None  # shared by copies and bursts; None if it is not counted
 
     @property
     def counted_severity(self) -> float | None:
-        return self.measured if self.severity is None else self.severity
+        figures = self.corrected_severity, self.severity, self.measured
+        return next((percent for percent in figures if percent is not None), None)
 
 
 def check_class_names(listing: Listing, info: ModelInfo) -> None:
@@ -54,7 +56,7 @@ def check_class_names(listing: Listing, info: ModelInfo) -> None:
         listing.say(f"These name no class, and were ignored: {some(map(repr, ignored))}.")
 
 
-def add_findings(
+def examine_photos(
     photos: Sequence[SurveyPhoto],
     model: Model,
     *,
@@ -90,9 +92,11 @@ def add_findings(
 
     for _ in track(map_ahead(examine, photos), "Diagnosing", len(photos)):
         pass
+
+
+def add_findings(photos: Sequence[SurveyPhoto], info: ModelInfo) -> None:
     answers = [one.answer or Answer() for one in photos]
     claims = [(p.label, p.conclusion, a.label or "") for p, a in zip(photos, answers, strict=True)]
-    info = model.info
     classes = match_names({name for own in claims for name in own}, info.crop == RICE, info.labels)
     for one, own, answer in zip(photos, claims, answers, strict=True):
         one.finding = find([classes[n] for n in own], answer.verdict, answer.diseased, info.labels)

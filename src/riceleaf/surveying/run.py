@@ -20,14 +20,14 @@ from riceleaf.inputs.placing import place_photos
 from riceleaf.inputs.sources import Data, add_photos, listing_of
 from riceleaf.model import Model, open_model
 from riceleaf.surveying.copies import add_groups, to_search
-from riceleaf.surveying.corrections import keep_corrections
-from riceleaf.surveying.findings import SurveyPhoto, add_findings, check_class_names
+from riceleaf.surveying.corrections import CORRECTIONS, apply_corrections, read_corrections
+from riceleaf.surveying.findings import SurveyPhoto, add_findings, check_class_names, examine_photos
 from riceleaf.surveying.report import REPORT_FILES, write_report
 from riceleaf.surveying.sheets import SHEETS, write_sheets
 from riceleaf.surveying.summary import Survey, summarise
 from riceleaf.surveying.tallies import natural_order
 
-RESULTS = (*SHEETS, *REPORT_FILES)
+RESULTS = (CORRECTIONS, *SHEETS, *REPORT_FILES)
 _PROBLEMS_NAMED = 10
 
 
@@ -70,18 +70,17 @@ def survey(
     opened = open_model(model)
     labels = opened.info.labels
     with Results(out, RESULTS, overwrite) as results:
+        corrections = read_corrections(results.out)
         with listing_of(sources, "places", columns, date_order, utc_offset) as listing:
             add_photos(listing, class_folders=False)
             place_photos(listing, plots)
-            if (earlier := results.out / "photos.csv").exists():
-                keep_corrections(earlier, listing)
             check_class_names(listing, opened.info)
             headers = _grouping_headers([by] if isinstance(by, str) else by or (), listing)
         said, photos = len(listing.notes), [SurveyPhoto(**vars(one)) for one in listing.photos]
         photos.sort(key=_in_the_field)
         listing.photos = []
         with frame_store() as store:
-            add_findings(
+            examine_photos(
                 photos,
                 opened,
                 judge_again=model is not None,
@@ -89,15 +88,17 @@ def survey(
                 searched=to_search(photos),
                 store=store,
             )
+            apply_corrections(corrections, photos, results, listing)
+            add_findings(photos, opened.info)
             if all(one.finding.status == "unreadable" for one in photos):
                 raise RiceleafError(f"No photo can be read. {photos[0].path}: {photos[0].note}")
             add_groups(photos, store, listing)
         if not any(map(is_healthy, labels)):
             listing.say(NO_HEALTHY_CLASS)
-        for line in (*_problems(photos), *listing.notes[said:]):
-            note(line)
         listing.notes += _problems(photos)
         found = summarise(photos, listing, headers, opened.info.name)
+        for line in listing.notes[said:]:
+            note(line)
         causes = {*(label for label in labels if not is_healthy(label)), *found.total.causes}
         write_sheets(results, found, photos, listing.own_headers, sorted(causes))
         write_report(results.draft, found)

@@ -108,7 +108,9 @@ def _photo_rows(
             "copy_of": one.copy_of and (first.copy_of or one.copy_of),
             "accuracy_m": one.accuracy_m,
             "confirmed_in_input": one.label if one.exported_label is None else one.exported_label,
+            "severity_in_input": one.severity,
             "measured_severity": one.measured,
+            "digest": "" if one.id else one.digest,
         }
         yield _with_own(row, {h: one.columns.get(key, "") for key, h in own_headers.items()})
 

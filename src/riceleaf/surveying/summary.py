@@ -2,16 +2,18 @@
 
 import unicodedata
 from datetime import date
+from itertools import pairwise
 
 from pydantic import BaseModel
 
+from riceleaf.core.progress import some
 from riceleaf.diseases.names import in_words, name_key
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.observation import grouped
 from riceleaf.inputs.plots import NO_PLOT
 from riceleaf.inputs.positions import centre
 from riceleaf.surveying.findings import SurveyPhoto
-from riceleaf.surveying.tallies import Progress, Tally, follow, natural_order, tally
+from riceleaf.surveying.tallies import SEASON_DAYS, Progress, Tally, follow, natural_order, tally
 from riceleaf.tables.table import Table
 
 NO_VALUE = "(none)"
@@ -92,6 +94,14 @@ def summarise(photos: list[SurveyPhoto], listing: Listing, by: list[str], model:
                 plots[name].columns[header] = next(iter(found), "")
     for name, plot in plots.items():
         plot.position = centre(by_plot[name])
+    days = {name: pairwise(filter(None, plot.visits)) for name, plot in plots.items()}
+    if gaps := [
+        f"{n} ({a} to {b})" for n in days for a, b in days[n] if (b - a).days > SEASON_DAYS
+    ]:
+        listing.say(
+            f"Some visits lie over {SEASON_DAYS} days apart: {some(gaps)}. Check those dates. No "
+            "area under a curve spans such a gap."
+        )
     return Survey(
         model=model,
         collections=sorted({one.collection for one in photos}),

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
-from itertools import pairwise
 from statistics import fmean
 from typing import Literal, TypeVar
 
@@ -20,7 +19,7 @@ from riceleaf.surveying.findings import SurveyPhoto
 from riceleaf.tables.estimate import Estimate
 
 _ROUND_DAYS = 7
-_SEASON_DAYS = 180  # a rice crop is over by then
+SEASON_DAYS = 180  # a rice crop is over by then
 T = TypeVar("T")
 
 
@@ -127,10 +126,10 @@ def follow(name: str, observations: Sequence[SurveyPhoto]) -> Progress:
         latest_day=by_day[-1].day,
         areas={},
     )
-    if len(shares := _last_season(progress.shares)) > 1:
+    if len(shares := _main_season(progress.shares)) > 1:
         percent = [(100 * e.value, 100 * e.low, 100 * e.high) for e in shares.values()]
         progress.areas["diseased"] = _area("diseased", list(shares), percent)
-    if len(severities := _last_season(progress.severities)) > 1:
+    if len(severities := _main_season(progress.severities)) > 1:
         percent_of_leaf = [(mean,) for mean in severities.values()]
         progress.areas["severity"] = _area("severity", list(severities), percent_of_leaf)
     return progress
@@ -162,10 +161,14 @@ def _rounds(observations: Sequence[SurveyPhoto]) -> dict[date | None, list[Surve
     return {photos[(len(photos) - 1) // 2].day: photos for photos in [*undated, *rounds]}
 
 
-def _last_season(visits: dict[date, T]) -> dict[date, T]:
-    """A longer gap between two visits means another crop, or a camera with a wrong clock."""
-    starts = [later for day, later in pairwise(visits) if (later - day).days > _SEASON_DAYS]
-    return {day: visit for day, visit in visits.items() if day >= max(starts, default=date.min)}
+def _main_season(visits: dict[date, T]) -> dict[date, T]:
+    """The last of the longest runs of visits. A long gap means another crop, or a wrong date."""
+    seasons: list[dict[date, T]] = [{}]
+    for day, visit in visits.items():
+        if seasons[-1] and (day - max(seasons[-1])).days > SEASON_DAYS:
+            seasons.append({})
+        seasons[-1][day] = visit
+    return max(reversed(seasons), key=len)
 
 
 def _area(

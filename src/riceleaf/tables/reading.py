@@ -39,9 +39,9 @@ def read_sheets(path: Path, fit: HeaderFit) -> list[Table]:
 
     try:
         if path.suffix.lower() in _WORKBOOK_SUFFIXES:
-            return [_table(path, title, [lines], fit) for title, lines in _sheets(path)]
+            return [_table(path, sheet, [lines], fit) for sheet, lines in _sheets(path)]
         text = decode_text(path)
-        table = _table(path, str(path), _dialects(text.content), fit)
+        table = _table(path, "", _dialects(text.content), fit)
         return [replace(table, source=table.source._replace(is_unicode=text.is_unicode))]
     except (csv.Error, CalamineError, BadZipFile) as error:
         raise RiceleafError(f"{path} cannot be read as a table: {error}.") from error
@@ -75,9 +75,9 @@ def read_table(path: Path, needs: Collection[str], knows: Collection[str] = ()) 
     return table
 
 
-def _table(path: Path, title: str, readings: Sequence[_Lines], fit: HeaderFit) -> Table:
+def _table(path: Path, sheet: str, readings: Sequence[_Lines], fit: HeaderFit) -> Table:
     """`readings` holds the ways to split the rows into cells. The one with the best header wins."""
-    candidates = []
+    title, candidates = f"{path}, sheet {sheet!r}" if sheet else str(path), []
     for lines in readings:
         top = list(islice(lines, _HEADER_WITHIN_ROWS))
         fits = fit([list(map(_as_text, cells)) for _, cells in top])
@@ -102,7 +102,9 @@ def _table(path: Path, title: str, readings: Sequence[_Lines], fit: HeaderFit) -
                 is_fraction = isinstance(cell, float) and not cell.is_integer()
                 if isinstance(cell, date) or (is_fraction and pads):
                     converted.setdefault(at, f"{origin}: {cells[at]!r}")
-    return Table(title, headings, rows, source=Origin(path, numbers, broken, converted))
+    return Table(
+        title, headings, rows, source=Origin(path, numbers, broken, converted, sheet=sheet)
+    )
 
 
 def _dialects(text: str) -> list[_Lines]:
@@ -140,7 +142,7 @@ def _sheets(path: Path) -> Iterator[tuple[str, _Lines]]:
                     for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
                         for row in grid[top + 1 : bottom + 1]:
                             row[left : left + 1] = grid[top][left : left + 1]
-                yield f"{path}, sheet {about.name!r}", enumerate(grid, 1)
+                yield about.name, enumerate(grid, 1)
 
 
 def _pads_fractions(path: Path) -> bool:

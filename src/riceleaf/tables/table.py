@@ -37,6 +37,7 @@ class Origin(NamedTuple):
     # By column, the first cell that a workbook holds as a date or a number, and may show otherwise.
     converted: Mapping[int, str] = {}
     is_unicode: bool = True
+    sheet: str = ""
 
 
 class Row(NamedTuple):
