@@ -335,7 +335,7 @@ def test_with_no_new_submission_the_file_saved_last_holds_the_review(tmp_path):
     first, second = write(tmp_path / "b", odk(WEEK_1)), write(tmp_path / "a", odk(reviewed))
     os.utime(first / "rice-round.csv", (1e9, 1e9))
     found = read(second, first)
-    assert facts(found) == truth(reviewed) and any("saved last" in n for n in found.notes)
+    assert facts(found) == truth(reviewed) and any("not certain" in n for n in found.notes)
 
 
 def test_kobos_table_and_media_may_lie_apart_and_differ_in_age(tmp_path):
