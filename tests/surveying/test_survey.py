@@ -361,3 +361,15 @@ def test_by_names_the_columns_that_it_takes(tmp_path):
     history = page_table(tmp_path, ("1", 1, 1, 0, 0))
     with pytest.raises(UsageError, match=r"column 'treatment'.*--by takes.*plot.*--plots"):
         riceleaf.survey(history, tmp_path / "out", by="treatment")
+
+
+def test_the_map_names_plots_that_lie_close_together_and_the_title_stays_short(tmp_path):
+    files = []
+    for n, east in enumerate([90.4, 90.4004, 90.4008, 90.4012, 90.45]):
+        row = f"{n}.jpg,,2025-08-03T05:40:00,6,Field {n},c{n},diagnosed,blast,true,,,24,{east}"
+        files.append(tmp_path / f"phone {n}.csv")
+        files[-1].write_text(f"{PAGE_HEADER},latitude,longitude\n{row}")
+    riceleaf.survey(files, out := tmp_path / "out")
+    names = re.findall(r'y="([\d.]+)"[^>]*>Field [0-3]<', (out / "charts" / "map.svg").read_text())
+    assert len(set(names)) == 4
+    assert "<title>Disease survey</title>" in (out / "report.html").read_text("utf-8")

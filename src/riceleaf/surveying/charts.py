@@ -13,13 +13,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from matplotlib.transforms import Bbox
 
+from riceleaf.inputs.positions import METRES_A_DEGREE
 from riceleaf.reports.charts import COLOURS, Curve, draw_lines
 from riceleaf.surveying.tallies import Progress
 
 _MOST_WITH_INTERVALS = 4  # curves in one chart
 _MOST_NAMED = 24  # plots on the map
 _WORST_NAMED = 8  # where there are more
-_METRES_A_DEGREE = 111_200  # of latitude
+_LINE = 0.06  # the height of a name, as a share of the map's
 _LEAST_SPAN_METRES = 60
 _MOST_TICKS = 7
 
@@ -72,23 +73,35 @@ def plot_map(plots: Sequence[Progress]) -> Figure:
 
 
 def _name_dots(axes: Axes, dots: Mapping[str, tuple[float, float]], size: float) -> None:
-    """Write each name above its dot, unless it would run into an earlier one."""
-    taken: list[Bbox] = []
-    for name, point in dots.items():
-        x, y = axes.transLimits.transform(point)  # as shares of the map's sides
-        half_width = 0.01 * (len(name) + 1)
-        room = Bbox([[x - half_width, y], [x + half_width, y + 0.04]])
-        if not any(map(room.overlaps, taken)):
-            taken.append(room)
-            above = (0, math.sqrt(size) / 2 + 3)
-            axes.annotate(name, point, above, textcoords="offset points", ha="center", size=9)
+    """Write each name in the nearest free line above or below its dot, with a line to the dot."""
+    places = dict(zip(dots, axes.transLimits.transform(list(dots.values())), strict=True))
+    radius = math.sqrt(size) / 350  # these are shares of the map's sides
+    taken = [Bbox([place - radius, place + radius]) for place in places.values()]
+    lines = [side * (radius + _LINE * (n + 0.6)) for n in range(_MOST_NAMED) for side in (1, -1)]
+    for name, (x, y) in places.items():
+        half = np.array([0.008 * (len(name) + 1), _LINE / 2.1])
+        middles = (np.array([x, y + line]) for line in lines)
+        rooms = (Bbox([middle - half, middle + half]) for middle in middles)
+        room = next((r for r in rooms if r.y0 > 0.07 and not r.count_overlaps(taken)), taken[0])
+        taken.append(room)
+        style: dict[str, Any] = {"ha": "center", "va": "center", "size": 9, "zorder": 2}
+        line = {"arrowstyle": "-", "color": "#999", "linewidth": 0.6, "zorder": 1}
+        text = axes.annotate(
+            name,
+            dots[name],
+            room.get_points().mean(axis=0),
+            textcoords="axes fraction",
+            arrowprops=line,
+            **style,
+        )
+        text.set_bbox({"facecolor": "#f6f8f3", "edgecolor": "none", "pad": 1})
 
 
 def _frame_map(axes: Axes, north: np.ndarray, east: np.ndarray) -> None:
     """Equal metres in both directions, with a margin, a grid of degrees and a scale bar."""
     y, x = (north.min() + north.max()) / 2, (east.min() + east.max()) / 2
     squeeze = max(math.cos(math.radians(y)), 0.01)  # a degree of longitude, in those of latitude
-    least = _LEAST_SPAN_METRES / _METRES_A_DEGREE
+    least = _LEAST_SPAN_METRES / METRES_A_DEGREE
     width = 1.3 * max(np.ptp(east) * squeeze, 1.3 * np.ptp(north), least)
     height = max(1.5 * np.ptp(north), width / 2.2)
     axes.set_xlim(x - width / squeeze / 2, x + width / squeeze / 2)
@@ -98,7 +111,7 @@ def _frame_map(axes: Axes, north: np.ndarray, east: np.ndarray) -> None:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(4))
     axes.grid(color="#dfe5da")
-    across = width * _METRES_A_DEGREE
+    across = width * METRES_A_DEGREE
     power = 10 ** math.floor(math.log10(across / 4))
     metres = max(step * power for step in (1, 2, 5) if step * power <= across / 4)
     end = 0.03 + metres / across
