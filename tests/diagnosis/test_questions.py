@@ -269,3 +269,12 @@ def test_the_terminal_refuses_wrong_answers(run, model_path, tmp_path):
     ):
         with pytest.raises(UsageError, match=message):
             run(*options, model=model)
+
+
+@pytest.mark.parametrize(("label", "answers"), [("tungro", {}), ("blast", {"marks": "spots"})])
+def test_answers_that_raise_no_rival_leave_a_diagnosis_standing(label, answers):
+    found = riceleaf.ask(photo_of(**{label: 0.95}), answers)
+    while question := found.inquiry.question:
+        found = riceleaf.ask(found, {question.name: CANNOT_TELL})
+    assert found.inquiry.reason == "The answers do not change the photo's diagnosis."
+    assert "What to do" in advice(found)

@@ -78,3 +78,16 @@ def test_a_plant_is_healthy_only_if_every_leaf_leans_that_way(plant):
     assert found.label != "healthy" or all(one.candidates[0] == "healthy" for one in plant)
     assert found.label == judge_together(None, plant[::-1], INFO).label
     assert sum(found.probabilities.values()) == pytest.approx(1, abs=1e-4)
+
+
+def test_a_photo_that_was_sent_back_has_no_vote():
+    info = INFO.model_copy(update={"signs": ["unclear", "none"]})
+    far = judge(None, [0.7, 0.2, 0.05, 0.05], 0.9, None, info, [0.9, 0.1])
+    dark = judge(None, [1, 0, 0, 0], 0.9, "dark", info)
+    assert (far.cause, far.candidates[0]) == ("too_far", "blast")
+    assert judge_together(None, [far, dark, leaf(0, 0, 1, 0)], info).label == "healthy"
+    assert judge_together(None, [dark, far, far], info).cause == "too_far"
+
+
+def test_several_healthy_leaves_are_not_called_this_leaf():
+    assert "these leaves" in judge_together(None, [leaf(0, 0, 1, 0)] * 2, INFO).reason

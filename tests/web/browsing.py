@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from playwright.sync_api import expect
 # The system's Chromium, or else the one from `playwright install chromium`.
 _FOUND = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
 CHROMIUM = {"executable_path": _FOUND} if _FOUND else {"channel": "chromium"}
+STORED = Path(__file__).parents[1] / "stored"
 PHONE = {"width": 360, "height": 640}
 DESKTOP = {"width": 1280, "height": 800}
 
@@ -99,3 +101,38 @@ def stored_leaves(page):
             return visits.reverse().flatMap((visit) => visit.leaves);
         }"""
     )
+
+
+def stored_history(release):
+    return json.loads((STORED / f"history-{release}.json").read_bytes())
+
+
+def restore(page, server, database, before_opening=lambda: None):
+    """Writes a stored database as it was, with none of today's code."""
+    page.goto(server + "icon.svg")
+    page.evaluate(
+        """({ version, visits, photos }) => new Promise((resolve) => {
+            const request = indexedDB.open("riceleaf /", version);
+            request.onupgradeneeded = () => {
+                const records = request.result.createObjectStore("visits", { keyPath: "id" });
+                for (const visit of visits) records.put(visit);
+                const bytes = request.result.createObjectStore("photos");
+                for (const [id, text] of Object.entries(photos))
+                    bytes.put(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer, id);
+            };
+            request.onsuccess = () => resolve(request.result.close());
+        })""",
+        database,
+    )
+    before_opening()
+    page.goto(server + "#/history")
+
+
+def answer_with(page, changes):
+    """From now on, the server's answers get the fields that `changes` then holds."""
+
+    def with_changes(route):
+        [record] = route.fetch().json()
+        route.fulfill(json=[record | changes])
+
+    page.route("**/v1/diagnose*", with_changes)

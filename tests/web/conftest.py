@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -109,6 +110,8 @@ def inspect(page, axe_source):
         expect(title(page)).to_have_text(heading)
         if not page.evaluate("'axe' in window"):
             page.evaluate(axe_source)
+        ids = page.evaluate("[...document.querySelectorAll('[id]')].map(({ id }) => id)")
+        assert len(set(ids)) == len(ids)
         findings = page.evaluate("axe.run({ preload: false }).then((found) => found.violations)")
         assert [(f["id"], [node["html"] for node in f["nodes"]]) for f in findings] == []
         for name, size in {"desktop": DESKTOP, "phone": PHONE}.items():
@@ -118,3 +121,21 @@ def inspect(page, axe_source):
                 page.screenshot(path=Path(folder, f"{name}-{state}.png"), full_page=True)
 
     return inspect
+
+
+@pytest.fixture
+def in_browser(page, server):
+    """Maps a JavaScript function over cases. They travel as JSON text, which is far quicker."""
+    page.goto(server)
+
+    def run(imports, function, cases):
+        script = f"""async (text) => {{
+            const modules = await Promise.all({json.dumps(imports)}.map((path) => import(path)));
+            const m = Object.assign({{}}, ...modules);
+            const {{ rules }} = (await import("./settings.js")).settings;
+            const bytes = (encoded) => Uint8Array.from(atob(encoded), (c) => c.charCodeAt(0));
+            return JSON.stringify(await Promise.all(JSON.parse(text).map({function})));
+        }}"""
+        return json.loads(page.evaluate(script, json.dumps(cases)))
+
+    return run

@@ -1,11 +1,25 @@
 """The key's questions on the result screen, and what the model saw."""
 
+import pytest
 from playwright.sync_api import expect
 
 from riceleaf.diagnosis.questions import inquire
 from riceleaf.diseases.guide import guide
 from riceleaf.diseases.key import CANNOT_TELL, key
-from web.browsing import check, leaf, menu, pick, press, stored_leaves, table, title
+from web.browsing import (
+    answer_with,
+    check,
+    confirm,
+    leaf,
+    menu,
+    pick,
+    press,
+    stored_leaves,
+    table,
+    title,
+)
+
+pytestmark = pytest.mark.slow
 
 
 def answer_as(page, truth):
@@ -81,16 +95,97 @@ def test_every_answer_has_a_drawing(page, server):
 
 
 def test_the_page_shows_what_the_model_saw_and_asks_for_a_closer_photo(page, unsure_server):
-    def with_changes(route):
-        [record] = route.fetch().json()
-        route.fulfill(json=[record | changes])
-
-    page.route("**/v1/diagnose*", with_changes)
+    answer_with(page, changes := {"sign": "pointed_spots"})
     page.goto(unsure_server)
-    changes = {"sign": "pointed_spots"}
     check(page, leaf("blast"))
     expect(page.get_by_text("The app saw pointed spots with a grey middle")).to_be_visible()
-    changes = {"cause": "too_far", "diseased": None}
+    changes |= {"cause": "too_far", "diseased": None, "sign": None}
     check(page, leaf("blast"))
     expect(page.get_by_text("too little of the leaf")).to_be_in_viewport()
     expect(page.get_by_role("button", name="Take another photo")).to_be_in_viewport(ratio=1)
+
+
+def test_a_photo_that_was_sent_back_has_no_vote(page, server):
+    changes = {"verdict": "unsure", "label": None, "cause": "too_far", "diseased": True}
+    answer_with(page, changes)
+    page.goto(server)
+    check(page, leaf("blast"))
+    changes.clear()
+    pick(page, "Take another photo", leaf("healthy"))
+    expect(title(page)).to_have_text("No listed disease on this leaf")
+    menu(page, "History")
+    expect(page.locator(".row strong")).to_have_text("No listed disease on this leaf")
+    expect(page.locator(".tally summary")).to_contain_text("0 of 2 photos diseased")
+
+
+def test_a_check_has_one_set_of_answers_which_outlives_any_of_its_files(page, unsure_server):
+    page.goto(unsure_server)
+    check(page, ("empty.jpg", b""))
+    pick(page, "Take another photo", leaf("blast"))
+    expect(page.locator("#question")).to_be_visible()
+    answer_as(page, {"marks": "spots", "spots": "pointed", "halo": "no"})
+    pick(page, "Add another leaf", leaf("blast", 1))
+    expect(page.get_by_text("This rests on 2 of the 3 photos")).to_be_visible()
+    page.get_by_role("link", name="blast-1.jpg").click()
+    expect(page.get_by_role("link", name="All photos")).to_be_visible()
+    page.get_by_role("button", name="Change").first.click()
+    answer_as(page, {"marks": "scrapes", "insect": "folded"})
+    menu(page, "History")
+    expect(page.locator(".tally tr")).to_have_text(["Leaf folder2"])
+
+    page.locator(".row").click()
+    for name in ("empty.jpg", "blast-0.jpg"):
+        page.get_by_role("link", name=name).click()
+        press(page, "Delete this photo")
+        expect(page.get_by_role("link", name="All photos")).to_have_count(0)
+        expect(title(page)).to_have_text("Leaf folder")
+
+
+def test_the_confirmed_class_leads_with_its_advice(page, unsure_server, inspect):
+    page.goto(unsure_server)
+    check(page, leaf("brown_spot"))
+    press(page, "I know what it is")
+    confirm(page, "Blast")
+    inspect("confirmed", "Blast")
+    expect(page.locator("#question")).to_have_count(0)
+    expect(page.get_by_text(guide("blast").actions[0])).to_be_visible()
+    expect(page.get_by_text(guide("brown_spot").signs[0])).to_have_count(0)
+    pick(page, "Add another leaf", leaf("brown_spot", 1))
+    expect(page.get_by_role("heading", name="Each photo")).to_be_visible()
+    inspect("confirmed-several", "Blast")
+    menu(page, "History")
+    expect(page.locator(".row strong")).to_have_text("Blast")
+
+
+def test_a_double_tap_gives_one_answer(page, unsure_server):
+    page.goto(unsure_server)
+    check(page, leaf("blast"))
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)  # no time passes between the taps
+    box = page.locator(".answer").first.bounding_box()
+    for _ in range(2):
+        page.touchscreen.tap(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        expect(page.get_by_text("Question 2 of")).to_be_visible()
+    assert stored_leaves(page)[0]["answers"] == {"marks": "spots"}
+
+
+def test_a_diagnosis_stands_if_the_answers_tell_nothing(page, server, inspect):
+    page.goto(server)
+    check(page, leaf("blast"))
+    press(page, "Check with a few questions")
+    assert len(answer_as(page, {})) == 3
+    inspect("standing", "Blast")
+    expect(page.get_by_text(guide("blast").actions[0])).to_be_visible()
+    press(page, "Remove my answers")
+    expect(page.get_by_role("button", name="Check with a few questions")).to_be_visible()
+
+
+def test_the_questions_can_be_cancelled(page, unsure_server):
+    page.goto(unsure_server)
+    check(page, leaf("blast"))
+    press(page, "Cannot tell")
+    press(page, "Cancel the questions")
+    expect(page.locator("#question")).to_have_count(0)
+    page.reload()
+    press(page, "Check with a few questions")
+    expect(page.get_by_text("Question 1 of")).to_be_visible()

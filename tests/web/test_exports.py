@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import zipfile
@@ -16,8 +17,9 @@ from playwright.sync_api import expect
 
 from riceleaf.dataset.reader import read_dataset
 from riceleaf.web.assets import PAGE
-from web.browsing import check, confirm, export, leaf, menu, press, table
+from web.browsing import answer_with, check, confirm, export, leaf, menu, press, table, title
 
+pytestmark = pytest.mark.slow
 UTF8 = os.environ | {"LC_ALL": "C.UTF-8"}
 IN_DHAKA = {"latitude": 23.8103, "longitude": 90.4125, "accuracy": 12}
 
@@ -159,6 +161,111 @@ def test_a_position_is_attached_only_once_the_user_turns_it_on(page, server, ins
     page.context.clear_permissions()
     page.context.grant_permissions([])
     press(page, "Add my position")
-    expect(page.get_by_text("No position was found")).to_be_visible()
+    expect(page.get_by_text("not allowed to use location")).to_be_visible()
     menu(page, "History")
-    assert "latitude" not in table(page)[0]
+    assert not {"latitude", "accuracy"} & set(table(page)[0])
+
+
+@pytest.mark.phone(geolocation=IN_DHAKA | {"accuracy": 2500}, permissions=["geolocation"])
+def test_a_rough_slow_or_missing_position_is_plain_to_see(page, server, inspect):
+    page.goto(server)
+    page.get_by_label("Add my position").check()
+    expect(page.get_by_text("may be 2,500 m off")).to_be_in_viewport()
+    check(page, leaf("blast"))
+    expect(page.get_by_text("may be 2,500 m off")).to_be_in_viewport(ratio=1)
+    inspect("rough-position", "Blast")
+
+    page.evaluate(
+        "() => { navigator.geolocation.getCurrentPosition = (_, no) => (window.fail = no); }"
+    )
+    check(page, leaf("healthy"))
+    expect(page.get_by_text("Finding your position")).to_be_in_viewport(ratio=1)
+    page.evaluate("fail({ code: 3 })")
+    expect(page.get_by_text("No position was found in time")).to_be_in_viewport(ratio=1)
+    page.reload()
+    expect(page.get_by_text("No position was found in time")).to_be_in_viewport(ratio=1)
+    menu(page, "History")
+    expect(page.locator(".row").first).to_contain_text("No position")
+    assert [row["accuracy"] for row in table(page)] == ["2500", ""]
+
+    page.locator(".row").first.click()
+    page.evaluate("Object.defineProperty(window, 'isSecureContext', { value: false })")
+    press(page, "Try again")
+    expect(page.get_by_text("only to an https:// address")).to_be_in_viewport(ratio=1)
+    press(page, "Go on without it")
+    expect(page.get_by_role("button", name="Add my position")).to_be_visible()
+
+
+def test_a_rows_time_of_change_rises_with_each_change_also_if_the_clock_goes_back(page, server):
+    def changed():
+        here = page.url
+        menu(page, "History")
+        times = [row["changed"] for row in table(page)]
+        page.goto(here)
+        return times
+
+    page.clock.set_fixed_time("2027-01-02T17:00:00.123Z")
+    page.goto(server)
+    check(page, leaf("blast"), leaf("healthy"))
+    assert changed() == changed() == ["2027-01-02T17:00:00.123Z"] * 2
+    page.clock.set_fixed_time("2026-01-01T00:00:00Z")
+    page.get_by_role("link", name="healthy-0.jpg").click()
+    expect(page.get_by_role("link", name="All photos")).to_be_visible()
+    confirm(page, "Tungro")
+    assert changed() == ["2027-01-02T17:00:00.123Z", "2027-01-02T17:00:00.124Z"]
+    page.get_by_label("Plot name").fill("South")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert changed() == ["2027-01-02T17:00:00.124Z", "2027-01-02T17:00:00.125Z"]
+    press(page, "Delete this photo")
+    expect(title(page)).to_have_text("Blast")
+    assert changed() == ["2027-01-02T17:00:00.124Z", "2027-01-02T17:00:00.126Z"]
+
+
+def test_a_plots_export_tells_of_deleted_and_moved_photos_under_a_new_name(page, server, inspect):
+    names = []
+    page.on("download", lambda download: names.append(download.suggested_filename))
+    page.clock.set_fixed_time("2027-01-02T17:00:00Z")
+    page.goto(server)
+    for seed, plot in enumerate(["A/1", "A/1", "A/1", "B"]):
+        check(page, leaf("blast", seed), plot=plot)
+    menu(page, "History")
+    first = {row["photo"]: row for row in table(page)}
+    page.goto(f"{server}#/visit/{first['blast-0.jpg']['check']}")
+    page.get_by_label("Plot name").fill("B")
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    page.goto(f"{server}#/visit/{first['blast-1.jpg']['check']}")
+    expect(page.get_by_text("blast-1.jpg")).to_be_visible()
+    press(page, "Delete this check")
+
+    page.get_by_label("Show").select_option("A/1")
+    expect(page.get_by_text("moved to another plot (1)")).to_be_visible()
+    inspect("history-changes", "History")
+    *kept, deleted = rows = table(page)
+    assert {row["photo"]: row["plot"] for row in kept} == {"blast-0.jpg": "B", "blast-2.jpg": "A/1"}
+    assert [name for name, cell in deleted.items() if cell] == ["id", "changed", "deleted"]
+    assert (deleted["id"], deleted["deleted"]) == (first["blast-1.jpg"]["id"], "true")
+    with zipfile.ZipFile(export(page, "Export all photos")) as archive:
+        packed = archive.read("riceleaf-history.csv").decode("utf-8-sig")
+    assert list(csv.DictReader(io.StringIO(packed))) == rows
+    phone = names[0].split("-")[2]
+    assert [re.sub(r"-2027-01-0\d-\d{4}", "", name) for name in names] == [
+        f"riceleaf-history-{phone}00.csv",
+        f"riceleaf-history-{phone}01-A_1.csv",
+        f"riceleaf-photos-{phone}02-A_1.zip",
+    ]
+
+
+def test_a_repeated_photo_counts_once_and_what_is_not_rice_not_at_all(page, server, inspect):
+    smaller = ("sent.jpg", encode(draw_leaf("blast").resize((200, 150)), quality=60))
+    answer_with(page, changes := {})
+    page.goto(server)
+    check(page, leaf("blast"), leaf("blast", 1), smaller)
+    check(page, leaf("blast"))
+    changes |= {"verdict": "not_rice", "cause": "not_rice", "label": None, "diseased": None}
+    check(page, leaf("healthy"))
+    menu(page, "History")
+    expect(page.locator(".tally summary")).to_contain_text("2 of 2 photos diseased")
+    expect(page.locator(".tally p")).to_contain_text(["not counted again: 2", "not counted: 1"])
+    inspect("tally-copies", "History")
+    rows = table(page)
+    assert [row["copy_of"] for row in rows] == ["", "", rows[0]["id"], rows[0]["id"], ""]

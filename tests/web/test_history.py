@@ -1,10 +1,5 @@
 """What the page keeps, and how a user corrects and deletes it."""
 
-import json
-import zipfile
-from base64 import b64decode
-from pathlib import Path
-
 import pytest
 from leaves import encode
 from PIL import Image
@@ -13,23 +8,22 @@ from playwright.sync_api import expect
 from web.browsing import (
     check,
     confirm,
-    export,
     leaf,
     limit_storage,
     menu,
     pick,
     press,
+    restore,
+    stored_history,
     stored_leaves,
     table,
     title,
     wait_until,
 )
 
+pytestmark = pytest.mark.slow
 DARK = ("night.jpg", encode(Image.new("RGB", (300, 200), (9, 12, 8))))
-RELEASED, WITH_ANSWERS = (
-    json.loads((Path(__file__).parents[1] / f"stored/history-{release}.json").read_bytes())
-    for release in ("0.2.0", "0.3.0")
-)
+RELEASED = stored_history("0.2.0")
 STORED = """() => new Promise((resolve) => {
     indexedDB.open("riceleaf /").onsuccess = ({ target: { result: database } }) => {
         const transaction = database.transaction(["visits", "photos"]);
@@ -38,26 +32,6 @@ STORED = """() => new Promise((resolve) => {
         database.close();
     };
 })"""
-
-
-def restore(page, server, database):
-    """Writes a stored database as it was, with none of today's code."""
-    page.goto(server + "icon.svg")
-    page.evaluate(
-        """({ version, visits, photos }) => new Promise((resolve) => {
-            const request = indexedDB.open("riceleaf /", version);
-            request.onupgradeneeded = () => {
-                const records = request.result.createObjectStore("visits", { keyPath: "id" });
-                for (const visit of visits) records.put(visit);
-                const bytes = request.result.createObjectStore("photos");
-                for (const [id, text] of Object.entries(photos))
-                    bytes.put(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer, id);
-            };
-            request.onsuccess = () => resolve(request.result.close());
-        })""",
-        database,
-    )
-    page.goto(server + "#/history")
 
 
 def test_corrections_outlive_a_reload_and_reach_the_table(page, server):
@@ -103,7 +77,10 @@ def test_one_photo_a_check_or_everything_can_be_deleted(page, server):
     press(page, "Delete this check")
     expect(title(page)).to_have_text("History")
     assert page.evaluate(STORED) == [1, 1]
-    assert questions == ["Delete this one photo?", "Delete this check and its 2 photos?"]
+    assert questions == [
+        f"{question} Your next export takes it out of the survey too."
+        for question in ("Delete this one photo?", "Delete this check and its 2 photos?")
+    ]
 
     page.evaluate(
         "() => { IDBObjectStore.prototype.clear = function () { this.transaction.abort(); }; }"
@@ -118,6 +95,8 @@ def test_one_photo_a_check_or_everything_can_be_deleted(page, server):
     press(other, "Erase all history")
     for tab in (other, page):
         expect(tab.get_by_text("Nothing here yet")).to_be_visible()
+        expect(tab.get_by_role("button", name="Export a table")).to_have_count(0)
+    assert "what you have sent still counts" in questions[-1]
     assert page.evaluate(STORED) == [0, 0]
     menu(page, "Check")
     expect(page.get_by_label("Plot name")).to_have_value("")
@@ -139,7 +118,7 @@ def test_a_new_photo_joins_the_check_and_the_corrected_plot(page, server):
     pick(page, "Take another photo", leaf("brown_spot"))
     expect(title(page)).to_have_text("Brown spot")
     menu(page, "History")
-    expect(page.get_by_role("link", name="3 photos checked")).to_be_visible()
+    expect(page.get_by_role("link", name="2 of 3 photos checked")).to_be_visible()
     rows = table(page)
     assert [row["plot"] for row in rows] == ["North"] * 5
     assert [row["check"] for row in rows] == [rows[0]["check"]] * 2 + [rows[2]["check"]] * 3
@@ -153,6 +132,7 @@ def test_confirming_one_photo_or_a_batch(page, server):
     expect(page.get_by_text("Not confirmed until you type its name")).to_be_visible()
     confirm(page, "Something else…", "BROWN  spot")
     assert [one["confirmed"] for one in stored_leaves(page)] == ["", "brown_spot", ""]
+    expect(page.get_by_label("Plot name, for all 3 photos of this check")).to_be_visible()
     page.get_by_label("Its name").fill("Sheath rot")
     menu(page, "History")
     page.get_by_role("link", name="Confirmed: Sheath rot (1 of 3)").click()
@@ -205,41 +185,6 @@ def test_an_edit_to_a_check_that_another_tab_deleted_says_so(page, server):
     assert page.evaluate(STORED) == [0, 0]
 
 
-@pytest.mark.phone(timezone_id="Asia/Dhaka")
-def test_the_history_of_the_first_release_opens_whole(page, server):
-    restore(page, server, RELEASED)
-    expect(page.locator(".row strong")).to_have_text(
-        ["Not sure: take the photo again", "Brown spot", "Blast"]
-    )
-    columns = ("time", "photo", "label", "diseased", "confirmed")
-    assert [tuple(row[name] for name in columns) for row in table(page)] == [
-        ("2026-11-03T05:40:00", "blast-0.jpg", "blast", "true", "খোলপচা"),
-        ("2026-11-03T10:00:00", "brown_spot-0.jpg", "brown_spot", "true", ""),
-        ("2026-11-03T10:00:00", "healthy-0.jpg", "healthy", "false", ""),
-        ("2026-11-03T10:00:00", "empty.jpg", "", "", ""),
-        ("2026-11-04T10:00:00", "night.jpg", "", "", ""),
-    ]
-    with zipfile.ZipFile(export(page, "Export all photos (4)")) as archive:
-        photos = {archive.read(name) for name in archive.namelist() if name.endswith(".jpg")}
-    assert photos == set(map(b64decode, RELEASED["photos"].values()))
-
-    page.get_by_role("link", name="খোলপচা").click()
-    expect(page.get_by_role("img", name="outlined")).to_be_visible()
-    expect(page.get_by_label("What was it really?")).to_have_value("খোলপচা")
-    expect(page.get_by_role("button", name="Add another leaf")).to_have_count(0)
-    press(page, "Check with a few questions")
-    expect(page.get_by_text("Question 1 of")).to_be_visible()
-
-
-def test_a_stored_history_with_answers_and_a_position_opens_whole(page, server):
-    restore(page, server, WITH_ANSWERS)
-    [row] = table(page)
-    assert (row["time"], row["utc_offset"], row["plot"]) == ("2027-01-02T12:00:38", "6", "North")
-    assert (row["latitude"], row["longitude"]) == ("23.99", "90.41")
-    assert row["answers"] == "marks=spots; spots=pointed"
-    assert (row["verdict"], row["conclusion"], row["confirmed"]) == ("unsure", "blast", "blast")
-
-
 def test_back_from_an_old_check_keeps_the_place(page, server):
     visits = [RELEASED["visits"][0] | {"id": f"v{n}", "time": n} for n in range(25)]
     restore(page, server, RELEASED | {"visits": visits})
@@ -280,3 +225,58 @@ def test_a_history_in_a_newer_format_is_left_alone_and_answers_still_show(page, 
     expect(page.get_by_role("alert")).to_contain_text("This is not saved")
     assert [one["name"] for one in stored_leaves(page)] == ["blast-0.jpg"]
     assert page.evaluate(STORED) == [1, 1]
+
+
+def test_a_check_can_be_deleted_from_a_full_store(page, server):
+    restore(page, server, RELEASED, lambda: limit_storage(page, 1))
+    page.get_by_role("link", name="take the photo again").click()
+    press(page, "Delete this check")
+    expect(page.locator(".row")).to_have_count(2)
+    assert table(page)[-1]["deleted"] == "true"
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        "this.close(); return open.apply(this, given);",
+        "const lost = open.apply(this, given); queueMicrotask(() => lost.abort()); return lost;",
+    ],
+)
+def test_a_dropped_connection_to_the_store_is_opened_again(page, server, loss):
+    """iOS drops it while the camera is open, and may send no event to say so."""
+    page.goto(server)
+    check(page, leaf("healthy"))
+    page.evaluate(
+        f"""() => {{
+            const open = IDBDatabase.prototype.transaction;
+            let dead;
+            IDBDatabase.prototype.transaction = function (...given) {{
+                if (given[1] === "readwrite") dead ??= this;
+                if (this !== dead) return open.apply(this, given);
+                {loss}
+            }};
+        }}"""
+    )
+    check(page, leaf("blast"))
+    expect(title(page)).to_have_text("Blast")
+    assert page.evaluate(STORED) == [2, 2]
+    expect(page.get_by_text("This is not saved")).to_have_count(0)
+
+
+def test_a_typed_name_is_read_as_survey_reads_it(page, server):
+    page.goto(server)
+    check(page, leaf("brown_spot"))
+    page.locator("#confirm").select_option(label="Something else…")
+    for typed, stored, heading in [
+        ("সুস্থ", "healthy", "No listed disease on this leaf"),
+        ("blast?", "", "Brown spot"),
+        ("ব্লাস্ট", "blast", "Blast"),
+        ("none", "healthy", "No listed disease on this leaf"),
+        ("sâu cuốn lá", "leaf_folder", "Leaf folder"),
+        ("unknown", "", "Brown spot"),
+    ]:
+        page.get_by_label("Its name").fill(typed)
+        expect(title(page)).to_have_text(heading)
+        expect(page.get_by_text("does not say what it is")).to_have_count(int(not stored))
+        expect(page.get_by_label("Its name")).to_be_focused()
+        assert stored_leaves(page)[0]["confirmed"] == stored

@@ -13,7 +13,7 @@ from riceleaf.model.metadata import ModelInfo
 from riceleaf.web.api import create_app
 from riceleaf.web.assets import PAGE
 from riceleaf.web.words import PLACEHOLDER, SHIPPED, catalogues
-from web.browsing import PHONE, as_files, leaf, title
+from web.browsing import PHONE, as_files, check, leaf, menu, title
 from web.hosts import running
 
 INFO = ModelInfo(name="m", crop="rice", labels=["blast", "sheath_rot"], resize={"size": 8})
@@ -61,6 +61,7 @@ def test_the_scripts_and_the_catalogue_have_the_same_words():
 
 
 @pytest.mark.phone(locale="bn-BD")
+@pytest.mark.slow
 def test_the_page_follows_the_phone_until_the_user_switches(page, unsure_server, inspect):
     page.goto(unsure_server)
     expect(title(page)).to_have_text(CATALOGUES["bn"]["page"]["home_title"])
@@ -79,6 +80,41 @@ def test_the_page_follows_the_phone_until_the_user_switches(page, unsure_server,
     expect(title(page)).to_have_text(CATALOGUES["vi"]["page"]["title_diseased"])
 
 
+@pytest.mark.slow
+def test_a_language_chosen_with_no_signal_arrives_with_the_signal(page, server):
+    page.goto(server)
+    check(page, leaf("blast"))
+    menu(page, "History")
+    page.context.set_offline(True)
+    page.locator("#language").select_option("bn")
+    expect(page.get_by_text("as soon as there is a signal")).to_be_visible()
+    expect(page.locator("#language")).to_have_value("bn")
+    page.context.set_offline(False)
+    expect(title(page)).to_have_text(CATALOGUES["bn"]["page"]["history_title"])
+    expect(page.get_by_role("alert")).to_have_count(0)
+    assert not re.findall("[A-Za-z]", page.locator(".row").inner_text())  # such as PM
+
+
+@pytest.mark.parametrize("crop", ["rice", "wheat"])
+@pytest.mark.slow
+def test_an_added_guide_entry_gives_its_advice_in_every_language(page, variant, tmp_path, crop):
+    entry = {"name": "Rust", "cause": "A fungus.", "signs": ["Dust."], "actions": ["Sow early."]}
+    words = translation(tmp_path, {"guide": {"entries": {"leaf_rust": entry}}})
+    own = variant(
+        crop=crop, labels=["Leaf rust", "b", "c"], thresholds={"diagnose": {"Leaf rust": 0}}
+    )
+    with running(create_app(own, words)) as url:
+        page.goto(url)
+        check(page, leaf("blast"))
+        expect(title(page)).to_have_text("Rust")
+        menu(page, "Guide")
+        page.get_by_role("link", name="Rust").click()
+        page.locator("#language").select_option("vi")
+        expect(page.locator("html")).to_have_attribute("lang", "vi")
+        expect(page.get_by_text("Sow early.")).to_be_visible()
+
+
+@pytest.mark.slow
 def test_one_file_translates_every_word(page, model, tmp_path):
     def disguise(words):
         if isinstance(words, dict):
@@ -106,6 +142,7 @@ def test_one_file_translates_every_word(page, model, tmp_path):
     assert re.findall("[A-Za-z]+", " ".join(seen)) == []
 
 
+@pytest.mark.slow
 def test_a_partial_right_to_left_translation_reads_correctly(page, model, tmp_path, inspect):
     entries = {"brown_spot": {"name": "بھورا دھبہ"}}
     words = {"language": "ur", "page": {"menu_guide": "<رہنما>"}, "guide": {"entries": entries}}
@@ -134,6 +171,7 @@ def test_a_partial_right_to_left_translation_reads_correctly(page, model, tmp_pa
         ({"page": {"checking": "{numero}"}}, "page.checking must have the same placeholders"),
         ({"guide": {"clinic": "Go"}}, "guide.clinic must be a list"),
         ({"guide": {"clinic": [1]}}, "guide.clinic must be text"),
+        ({"guide": {"entries": {"rust": {"name": "Rust"}}}}, "rust is new.*cause, signs, actions"),
         ({"language": "Bahasa Indonesia"}, "language tag"),
         ({"language": "ur-PAK"}, "language tag"),
         ({"direction": "right"}, "must be ltr or rtl"),

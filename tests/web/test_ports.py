@@ -1,7 +1,6 @@
-"""The browser's resize, quality rules and verdicts equal Python's, over seeded random inputs."""
+"""The browser's ports equal Python's rules, over seeded random inputs."""
 
 import base64
-import json
 from collections import Counter
 from typing import get_args
 
@@ -12,30 +11,14 @@ from PIL import Image
 
 from riceleaf.diagnosis.quality import Flaw, find_flaw
 from riceleaf.diagnosis.verdicts import REASONS, judge, judge_together, unreadable
+from riceleaf.diseases import counting, names
 from riceleaf.diseases.signs import NO_SIGN, SIGNS, UNCLEAR
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.photos import Photo, read_photo
 from riceleaf.web.assets import RULES, describe
 
+pytestmark = pytest.mark.slow
 LABELS = ("blast", "brown_spot", "tungro", "healthy", "Healthy maize", "2", "1", "__proto__", "ধসা")
-
-
-@pytest.fixture
-def in_browser(page, server):
-    """Maps a JavaScript function over cases. They travel as JSON text, which is far quicker."""
-    page.goto(server)
-
-    def run(imports, function, cases):
-        script = f"""async (text) => {{
-            const modules = await Promise.all({json.dumps(imports)}.map((path) => import(path)));
-            const m = Object.assign({{}}, ...modules);
-            const {{ rules }} = (await import("./settings.js")).settings;
-            const bytes = (encoded) => Uint8Array.from(atob(encoded), (c) => c.charCodeAt(0));
-            return JSON.stringify(await Promise.all(JSON.parse(text).map({function})));
-        }}"""
-        return json.loads(page.evaluate(script, json.dumps(cases)))
-
-    return run
 
 
 def random_model(random):
@@ -99,6 +82,68 @@ def test_verdicts(in_browser):
         assert theirs.pop("confidence") == pytest.approx(ours.confidence, abs=1.5e-6)
         keys = ("verdict", "label", "candidates", "cause", "diseased", "sign")
         assert theirs == {key: getattr(ours, key) for key in keys}
+
+
+def random_name(random):
+    known = [*names.PROBLEMS.values(), *names.translated_names(), *counting.PLAIN_WORDS, *LABELS]
+    odd = ["", "N/A", "unknown", "don't know", "3", "\u09e9", "1.5", "—", "Straße", "ΣΟΦΌΣ", "Plot"]
+    before = [" ", "Rice ", "2. ", "not ", "No_", "maybe ", "“", "Tomato___", "blast or ", "1-"]
+    after = [
+        "?",
+        " (?)",
+        ".",
+        "।",
+        " disease",
+        "-2",
+        " 07",
+        "_\u0968",
+        "\u200b",
+        "\uff11",
+        "e\u0301",
+    ]
+    names_of = odd if random.random() < 0.3 else known
+    name = "".join(
+        str(random.choice(parts)) if random.random() < chance else ""
+        for parts, chance in [(before, 0.2), (names_of, 1), (after, 0.3)]
+    )
+    return [str, str.upper, str.title, lambda text: text.replace("_", " ")][random.integers(4)](
+        name
+    )
+
+
+def test_names_and_counting(in_browser):
+    random = np.random.default_rng(0)
+    cases, expected = [], []
+    for _ in range(400):
+        rice, labels = bool(random.random() < 0.8), random_model(random).labels
+        photos = [
+            (
+                [random_name(random) if random.random() < 0.5 else "" for _ in range(3)],
+                str(random.choice(["unsure", "not_rice", "unreadable"], p=[0.8, 0.1, 0.1])),
+                [None, True, False][random.integers(3)],
+            )
+            for _ in range(random.integers(1, 5))
+        ]
+        typed = [name for claims, *_ in photos for name in claims]
+        classes = names.match_names(typed, rice, labels)
+        found = [counting.find([classes[n] for n in c], *rest, labels) for c, *rest in photos]
+        cases.append([rice, labels, photos])
+        findings = [one._asdict() for one in (*found, counting.joint_finding(found))]
+        expected.append([[[classes[name], names.plot_key(name)] for name in typed], findings])
+    met = {(one["status"], one["source"]) for _, findings in expected for one in findings}
+    assert {status for status, _ in met} == set(get_args(counting.Status))
+    assert ("undecided", "confirmed") in met
+
+    port = """([rice, labels, photos]) => {
+        const typed = photos.flatMap(([claims]) => claims);
+        const classes = m.matchNames(typed, rice, labels);
+        const found = photos.map(([claims, ...rest]) =>
+            m.find(claims.map((name) => classes.get(name)), ...rest, labels));
+        const keys = typed.map((name) => [classes.get(name), m.plotKey(name)]);
+        return [keys, [...found, m.jointFinding(found)]];
+    }"""
+    for ours, theirs in zip(expected, in_browser(["./engine/names.js"], port, cases), strict=True):
+        assert theirs == ours
 
 
 def test_flaws(in_browser):

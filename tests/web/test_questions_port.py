@@ -5,13 +5,14 @@ import json
 import numpy as np
 import pytest
 
-from riceleaf.diagnosis.questions import ask, key_settings
+from riceleaf.diagnosis.questions import ask, key_settings, leaves_standing
 from riceleaf.diagnosis.verdicts import judge, unreadable
 from riceleaf.diseases.key import CANNOT_TELL, key
 from riceleaf.diseases.names import RICE_CLASSES
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.web.assets import describe
 
+pytestmark = pytest.mark.slow
 LABELS = (*RICE_CLASSES, "Leaf Blast", "leaf_folder", "stem_borer", "other", "1", "__proto__")
 
 
@@ -20,9 +21,12 @@ def inquire(page, server):
     """Runs the port on (diagnosis, answers, model) cases, which travel as JSON text."""
     page.goto(server)
     script = """async (text) => {
-        const { inquire } = await import("./engine/questions.js");
+        const { inquire, leavesStanding } = await import("./engine/questions.js");
         const { cases, key } = JSON.parse(text);
-        return JSON.stringify(cases.map((given) => inquire(...given, key)));
+        return JSON.stringify(cases.map(([diagnosis, answers, model]) => {
+            const found = inquire(diagnosis, answers, model, key);
+            return found && { ...found, stands: leavesStanding(found, diagnosis, model, key) };
+        }));
     }"""
 
     def run(cases):
@@ -67,11 +71,12 @@ def test_every_step_of_random_interviews(inquire):
     assert len({i.conclusion for i in inquiries}) > 8
     assert len({i.question.name for i in inquiries if i.question}) > 8
 
-    for ours, theirs in zip(expected, inquire(cases), strict=True):
+    for (photo, *_), ours, theirs in zip(cases, expected, inquire(cases), strict=True):
         if ours is None:
             assert theirs is None
             continue
         assert theirs.pop("probabilities") == pytest.approx(ours.probabilities, abs=1.5e-6)
+        assert theirs.pop("stands") == leaves_standing(ours, photo)
         assert theirs.pop("question") == (ours.question and ours.question.name)
         assert list(theirs["answers"]) == list(ours.answers)
         assert theirs == ours.model_dump(exclude={"probabilities", "question", "reason"})

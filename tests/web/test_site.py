@@ -34,6 +34,8 @@ from web.browsing import (
 )
 from web.hosts import HELD_PART, StaticHost, running
 
+pytestmark = pytest.mark.slow
+
 
 def visit(page, url):
     page.goto(url)
@@ -236,12 +238,8 @@ def test_an_iphone_is_told_to_install_before_anything_is_downloaded(page, hosted
     visit(page, url)
 
 
-def test_no_file_nears_a_hosts_limit_and_the_uncut_model_of_an_old_site_goes(model, tmp_path):
-    (tmp_path / "model.onnx").write_bytes(b"old")
-    (tmp_path / "release.json").write_text('{"files": [{"path": "model.onnx"}]}')
-    riceleaf.site(tmp_path, model, overwrite=True)
-    assert max(path.stat().st_size for path in tmp_path.rglob("*")) == PART_BYTES
-    assert not (tmp_path / "model.onnx").exists()
+def test_no_file_nears_a_hosts_limit(built_site):
+    assert max(path.stat().st_size for path in built_site.rglob("*")) == PART_BYTES
 
 
 def test_a_damaged_model_on_the_host_is_not_used(page, hosted, inspect):

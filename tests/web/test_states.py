@@ -11,6 +11,8 @@ from riceleaf.web.site import PART_BYTES
 from web.browsing import check, leaf, menu, pick, title
 from web.hosts import HELD_PART, running
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_first_screen_teaches_the_photo_without_scrolling(page, server, inspect):
     page.goto(server)
@@ -42,7 +44,7 @@ def test_verdicts_and_their_history(page, server, inspect):
     expect(page.get_by_text("The file is not a photo")).to_be_visible()
 
     check(page, leaf("blast", 3), leaf("brown_spot"), ("empty.jpg", b""), plot="By the canal")
-    inspect("several", "3 photos checked")
+    inspect("several", "2 of 3 photos checked")
     page.get_by_label("One answer for all").check()
     inspect("mixed", "Not sure: these leaves differ")
 
@@ -123,3 +125,34 @@ def test_the_download_shows_progress_and_a_photo_waits_for_it(page, hosted, insp
     host.flowing.set()
     expect(page.get_by_text("Works with no signal")).to_be_visible()
     inspect("ready", "Brown spot")
+
+
+def test_several_healthy_leaves_are_not_called_this_leaf(page, server):
+    page.goto(server)
+    check(page, leaf("healthy"))
+    pick(page, "Add another leaf", leaf("healthy", 1))
+    expect(title(page)).to_have_text("No listed disease on these leaves")
+
+
+def test_the_page_starts_by_itself_after_the_signal_dropped_while_it_loaded(page, server, inspect):
+    page.route("**/views/*.js", lambda route: route.abort())
+    page.route(
+        "**/start.js", lambda r: r.abort() if r.request.resource_type == "fetch" else r.continue_()
+    )
+    page.goto(server + "#/guide")
+    expect(page.get_by_text("Loading…")).to_be_hidden()
+    expect(page.get_by_role("link", name="Try again")).to_be_visible()
+    page.unroute_all()
+    inspect("guide", "Field guide")
+
+
+def test_a_photo_that_a_failed_download_stopped_is_checked_after_recovery(page, hosted):
+    host, _, url = hosted
+    host.instead[HELD_PART] = (503, {}, b"")
+    page.goto(url)
+    pick(page, "Take a photo", leaf("brown_spot"))
+    expect(page.get_by_role("dialog")).to_contain_text("could not be downloaded")
+    host.instead.clear()
+    page.evaluate("dispatchEvent(new Event('online'))")
+    expect(title(page)).to_have_text("Brown spot")
+    expect(page.get_by_role("dialog")).to_have_count(0)

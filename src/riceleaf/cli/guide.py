@@ -9,7 +9,7 @@ from typer import Argument
 
 import riceleaf
 from riceleaf.diagnosis.inquiry import Inquiry
-from riceleaf.diagnosis.questions import ask
+from riceleaf.diagnosis.questions import ask, leaves_standing
 from riceleaf.diagnosis.verdicts import Diagnosis
 from riceleaf.diseases.guide import Entry, Guide, entry_key
 from riceleaf.diseases.key import CANNOT_TELL, key, separating_question, usual_answers
@@ -40,7 +40,8 @@ def advice(diagnosis: Diagnosis) -> str:
     """
     whole, inquiry = riceleaf.guide(), diagnosis.inquiry
     named, candidates = diagnosis.label, diagnosis.candidates
-    if inquiry and set(inquiry.answers.values()) - {CANNOT_TELL}:
+    told = inquiry and set(inquiry.answers.values()) - {CANNOT_TELL}
+    if inquiry and told and not leaves_standing(inquiry, diagnosis):
         named, candidates = inquiry.conclusion, inquiry.candidates
     problems = list(dict.fromkeys(filter(None, map(entry_key, candidates))))
     text = _answers(inquiry) if inquiry else ""

@@ -46,15 +46,26 @@ def ask(diagnosis: _Record, answers: Answers | None = None, crop: str | None = N
     if not rice or diagnosis.verdict in ("not_rice", "unreadable"):
         return diagnosis
     probabilities = diagnosis.probabilities if diagnosis.candidates else {}
-    return diagnosis.model_copy(update={"inquiry": inquire(probabilities, answers)})
+    inquiry = inquire(probabilities, answers)
+    if inquiry and not inquiry.question and leaves_standing(inquiry, diagnosis):
+        reason = "The answers do not change the photo's diagnosis."
+        inquiry = inquiry.model_copy(update={"reason": reason})
+    return diagnosis.model_copy(update={"inquiry": inquiry})
+
+
+def leaves_standing(inquiry: Inquiry, diagnosis: Diagnosis) -> bool:
+    """Whether a diagnosis stands: the answers name no cause, and raise no close rival to it."""
+    if inquiry.conclusion or diagnosis.verdict != "diagnosed":
+        return False
+    (cause, first), (_, second), *_ = inquiry.probabilities.items()
+    leads = cause in map(entry_key, diagnosis.candidates) and first >= CLEAR * (first + second)
+    return leads or set(inquiry.answers.values()) <= {CANNOT_TELL}
 
 
 def inquire(probabilities: Mapping[str, float], answers: Answers) -> Inquiry | None:
     """Weigh the answers so far. None if the key does not know the photo's most likely class.
 
-    Args:
-        probabilities: Of a rice model's classes. Empty if the photo tells nothing.
-        answers: The name of an answer for each question asked.
+    `probabilities` are of a rice model's classes, and empty if the photo tells nothing.
     """
     answers = check_answers(answers)
     seen: _Belief = {}
@@ -90,12 +101,7 @@ def inquire(probabilities: Mapping[str, float], answers: Answers) -> Inquiry | N
 
 
 def parse_answers(pairs: Iterable[str], crop: str) -> dict[str, str]:
-    """Checked answers from texts such as `marks=spots`.
-
-    Args:
-        pairs: QUESTION=ANSWER each. Case, and spaces or hyphens for underscores, do not matter.
-        crop: The model's crop.
-    """
+    """Checked answers from texts such as `marks=spots`."""
     answers: dict[str, str] = {}
     for pair in pairs:
         name, equals, answer = (
@@ -109,20 +115,12 @@ def parse_answers(pairs: Iterable[str], crop: str) -> dict[str, str]:
 
 
 def format_answers(answers: Answers) -> str:
-    """The answers as one cell of a table.
-
-    Args:
-        answers: The name of an answer for each question.
-    """
+    """The answers as one cell of a table."""
     return "; ".join(f"{name}={answer}" for name, answer in answers.items())
 
 
 def check_answers(answers: Answers, crop: str = RICE) -> dict[str, str]:
     """The answers with those that they imply: to give the spots' shape says that there are spots.
-
-    Args:
-        answers: The name of an answer for each question.
-        crop: The model's crop.
 
     Raises:
         UsageError: The key lacks a question or an answer, or two answers exclude each other.

@@ -75,13 +75,7 @@ class Diagnosis(BaseModel):
 
 
 def unreadable(path: str | None, reason: str, info: ModelInfo) -> Diagnosis:
-    """The record of a photo that could not be decoded.
-
-    Args:
-        path: The photo's file, if it has one.
-        reason: The cause, in whole sentences.
-        info: The model's metadata.
-    """
+    """The record of a photo that could not be decoded."""
     return Diagnosis(
         path=path,
         verdict="unreadable",
@@ -105,13 +99,7 @@ def judge(
 ) -> Diagnosis:
     """One photo's diagnosis, by the rules in docs/model-format.md.
 
-    Args:
-        path: The photo's file, if it has one.
-        probabilities: Of the classes, in the order of `info.labels`.
-        familiarity: The model's output of that name.
-        flaw: What makes the photo useless, if anything does.
-        info: The model's labels and thresholds.
-        signs: Probabilities in the order of `info.signs`, if the model gives them.
+    `probabilities` are in the order of `info.labels`, and `signs` in that of `info.signs`.
     """
     ranked = _rank(probabilities, info)
     if flaw:
@@ -129,12 +117,7 @@ def judge(
 
 
 def as_one(leaves: Sequence[Diagnosis], info: ModelInfo) -> list[Diagnosis]:
-    """One diagnosis for the leaves that were read, followed by the unreadable photos.
-
-    Args:
-        leaves: Each photo's own diagnosis.
-        info: The model's labels and thresholds.
-    """
+    """One diagnosis for the leaves that were read, followed by the unreadable photos."""
     read = [leaf for leaf in leaves if leaf.probabilities]
     path = ", ".join(leaf.path for leaf in read if leaf.path) or None
     failed = [leaf for leaf in leaves if not leaf.probabilities]
@@ -145,17 +128,13 @@ def as_one(leaves: Sequence[Diagnosis], info: ModelInfo) -> list[Diagnosis]:
 
 
 def judge_together(path: str | None, leaves: Sequence[Diagnosis], info: ModelInfo) -> Diagnosis:
-    """One diagnosis for several leaves of a plant or plot, which is diseased if any leaf is.
-
-    Args:
-        path: What to report as its path.
-        leaves: Each photo's own diagnosis.
-        info: The model's labels and thresholds.
-    """
-    usable = [leaf for leaf in leaves if leaf.candidates]
+    """One diagnosis for several leaves of a plant or plot, which is diseased if any leaf is."""
+    # A photo that was sent back as too far has candidates, but no vote.
+    usable = [leaf for leaf in leaves if leaf.candidates and leaf.cause != "too_far"]
     if not usable:
         read = [leaf for leaf in leaves if leaf.probabilities]
-        return (read or leaves)[0].model_copy(update={"path": path})
+        askable = [leaf for leaf in read if leaf.cause in ("too_far", "unfamiliar")]
+        return (askable or read or leaves)[0].model_copy(update={"path": path})
     # A sick plant has sound leaves too. They must not outvote the sick ones.
     sick = [leaf for leaf in usable if leaf.diseased or not is_healthy(leaf.candidates[0])]
     telling = sick or usable
@@ -167,6 +146,8 @@ def judge_together(path: str | None, leaves: Sequence[Diagnosis], info: ModelInf
         joint = _record(path, "mixed", different, ranked, info)
     else:
         joint = _record(path, *_decide(ranked, info), ranked, info)
+    if joint.cause == "healthy" and len(telling) > 1:
+        return joint.model_copy(update={"reason": "No listed disease on these leaves."})
     if joint.diseased is None and any(leaf.diseased for leaf in telling):
         return joint.model_copy(update={"diseased": True})
     return joint

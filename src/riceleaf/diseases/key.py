@@ -82,9 +82,8 @@ def likelihoods() -> dict[str, dict[str, dict[str, float]]]:
 def sign_likelihoods(signs: Sequence[str], labels: Sequence[str]) -> list[list[float]]:
     """P(sign | class), as [sign][label]. Each label's column sums to 1 over the key's signs.
 
-    Args:
-        signs: Names from signs.py. One that the key lacks, such as `unclear`, gets a row of zeros.
-        labels: A rice model's classes. One that the key lacks shows every sign equally often.
+    A sign that the key lacks, such as `unclear`, gets a row of zeros. A class that it lacks shows
+    every sign equally often.
     """
     columns = []
     for problem in map(entry_key, labels):
@@ -94,12 +93,7 @@ def sign_likelihoods(signs: Sequence[str], labels: Sequence[str]) -> list[list[f
 
 
 def usual_answers(question: str, problem: str) -> list[str]:
-    """The answers that a problem usually gives. Empty where the key does not say.
-
-    Args:
-        question: A question's name.
-        problem: An entry of the guide.
-    """
+    """The answers that a problem usually gives. Empty where the key does not say."""
     if expected := key().problems[problem].get(question):
         return expected.usual
     otherwise = key().questions[question].otherwise
@@ -107,12 +101,7 @@ def usual_answers(question: str, problem: str) -> list[str]:
 
 
 def separating_question(one: str, other: str) -> str:
-    """The first question that two problems usually answer differently. Every pair has one.
-
-    Args:
-        one: An entry of the guide.
-        other: Another entry.
-    """
+    """The first question that two problems usually answer differently. Every pair has one."""
     for name in key().questions:
         ones, others = set(usual_answers(name, one)), set(usual_answers(name, other))
         if ones and others and not ones & others:

@@ -10,8 +10,8 @@ from riceleaf.core.files import PHOTO_SUFFIXES, StrPath
 from riceleaf.diagnosis import quality
 from riceleaf.diagnosis.questions import key_settings
 from riceleaf.diagnosis.verdicts import CLEAR_ODDS, MAX_CANDIDATES
+from riceleaf.diseases import counting, names
 from riceleaf.diseases.guide import entry_key
-from riceleaf.diseases.names import RICE, is_healthy
 from riceleaf.diseases.signs import SIGNS, UNCLEAR
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.photos import MAX_PIXELS
@@ -52,11 +52,7 @@ def page_files(
 ) -> dict[str, bytes]:
     """Each file of the page, by its path.
 
-    Args:
-        info: The model that the page is for.
-        translation: A user's words.json, which adds or replaces a language.
-        engine: Settings that tell the page where the model runs: `device` or `server`.
-        head: More HTML for the page's head.
+    `engine` tells the page where the model runs. `head` is more HTML for the page's head.
     """
     files = {
         path.relative_to(PAGE).as_posix(): path.read_bytes()
@@ -78,6 +74,14 @@ def page_files(
         "rules": RULES,
         "model": describe(info),
         "key": key_settings(),
+        "names": {
+            "classes": names.RICE_CLASSES,
+            "problems": names.PROBLEMS,
+            "translated": names.translated_names(),
+            "no_label": names.NO_LABEL.pattern,
+            "plain_words": counting.PLAIN_WORDS,
+            "hedge": counting.HEDGE.pattern,
+        },
         "languages": [{"tag": c["language"], "name": c["language_name"]} for c in shown],
     }
     return files | {
@@ -91,11 +95,11 @@ def page_files(
 
 def describe(info: ModelInfo) -> dict[str, Any]:
     """All that the page needs of a model to judge and explain. The history keeps a copy."""
-    rice = info.crop == RICE
+    rice = info.crop == names.RICE
     return {
         **info.model_dump(include={"name", "labels", "signs", "resize", "thresholds"}),
         "rice": rice,
-        "healthy": [label for label in info.labels if is_healthy(label)],
+        "healthy": [label for label in info.labels if names.is_healthy(label)],
         "entries": {label: key for label in info.labels if rice and (key := entry_key(label))},
     }
 

@@ -52,7 +52,7 @@ def site(
     opened = open_model(model)
     files = page_files(opened.info, words, {"engine": "device"}, _HEAD)
     files |= _install_files(json.loads(files["words.json"]))
-    names = [*_whole_model(Path(out), opened.path), *files, "parts", "runtime", "release.json"]
+    names = [*files, "parts", "runtime", "release.json"]
     with Results(out, names, overwrite) as results:
         note(f"Fetching {RUNTIME.spec} with npm.")
         fetched = npm.fetch(RUNTIME, [_RUNTIME_SCRIPT, _RUNTIME_BINARY])
@@ -62,13 +62,6 @@ def site(
             (results.draft / name).parent.mkdir(parents=True, exist_ok=True)
             (results.draft / name).write_bytes(content)
     return results.out
-
-
-def _whole_model(out: Path, source: Path) -> list[str]:
-    """The uncut model of a site that 0.2.0 built. Left there, it is too large for some hosts."""
-    model, release = out / "model.onnx", out / "release.json"
-    built = model.exists() and release.exists() and b'"model.onnx"' in release.read_bytes()
-    return [model.name] if built and not model.samefile(source) else []
 
 
 def _release(page: dict[str, bytes], large: dict[str, bytes]) -> dict[str, bytes]:

@@ -8,11 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from riceleaf.core.errors import UsageError
 from riceleaf.core.files import StrPath
 from riceleaf.core.progress import note
 from riceleaf.diseases import languages
-from riceleaf.diseases.guide import entry_key
+from riceleaf.diseases.guide import Entry, LookAlike, entry_key
 from riceleaf.diseases.names import RICE, in_words
 from riceleaf.diseases.signs import SIGNS
 from riceleaf.model.metadata import ModelInfo
@@ -25,6 +27,7 @@ SHIPPED = (ENGLISH, *sorted({path.stem for path in FOLDER.glob("*.json")} - {ENG
 PLACEHOLDER = re.compile(r"\{\w+\}")
 
 _WORDED_PARTS = ("page", "reasons", "signs", "names", "guide", "key")
+_ADDABLE: dict[str, type[Entry | LookAlike]] = {"entries": Entry, "look_alikes": LookAlike}
 # Language, script, region and variant. Browsers refuse to format a number for any other tag.
 _TAG = re.compile(r"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?(-[a-z\d]{5,8})?", re.I | re.ASCII)
 # What an editor leaves of the letters that its encoding lacks.
@@ -35,12 +38,15 @@ _DIRECTIONS = {"L": "ltr", "R": "rtl", "AL": "rtl"}  # by Unicode's bidirectiona
 def catalogues(info: ModelInfo, translation: StrPath | None = None) -> list[Catalogue]:
     """One catalogue for each language. The first is for phones that ask for none of the others.
 
-    Args:
-        info: The model, for the names of its classes.
-        translation: A user's file. It comes first, and replaces the language if that is shipped.
+    A user's `translation` comes first, and replaces its language if that is shipped. The guide
+    entries that it adds show in every language.
     """
     first = _shipped(ENGLISH, info) if translation is None else _read(translation, info)
-    return [first, *(_shipped(tag, info) for tag in SHIPPED if tag != _language(first))]
+    others = [_shipped(tag, info) for tag in SHIPPED if tag != _language(first)]
+    for catalogue in others:
+        for key, entry in first["guide"]["entries"].items():
+            catalogue["guide"]["entries"].setdefault(key, entry)
+    return [first, *others]
 
 
 def isolate_english(catalogue: Catalogue) -> Catalogue:
@@ -122,6 +128,7 @@ def _overlay(base: Any, given: Any, key: str, unused: list[str]) -> Any:
         raise ValueError(f"{key} must be {kinds[type(base)]}.")
     if isinstance(given, dict):
         prefix = key and f"{key}."
+        base = base | _additions(base, given, key)
         unused += [prefix + name for name in given if name not in base]
         return {k: _overlay(v, given.get(k), prefix + k, unused) for k, v in base.items()}
     if isinstance(given, list):
@@ -136,6 +143,22 @@ def _overlay(base: Any, given: Any, key: str, unused: list[str]) -> Any:
                 "Type them again, and save the file as UTF-8."
             )
     return given
+
+
+def _additions(base: dict[str, Any], given: dict[str, Any], key: str) -> dict[str, Any]:
+    """The entries or look-alikes that a user adds to the guide, with their empty parts."""
+    if not (shape := _ADDABLE.get(key.rpartition(".")[2])):
+        return {}
+    added = {}
+    for name in (name for name in given if name not in base):
+        try:
+            added[name] = shape.model_validate(given[name]).model_dump()
+        except ValidationError as error:
+            parts = ", ".join(".".join(map(str, fault["loc"])) for fault in error.errors())
+            raise ValueError(
+                f"{key}.{name} is new, so it must be whole. Missing or wrong: {parts or 'all'}."
+            ) from error
+    return added
 
 
 def _is_address(text: str) -> bool:

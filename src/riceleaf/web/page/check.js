@@ -2,6 +2,7 @@
 
 import { runJob } from "./dialog.js";
 import { go, h } from "./dom.js";
+import { markCopies } from "./history/copies.js";
 import { attachPosition, locate } from "./history/position.js";
 import { addLeaf, newId } from "./history/store.js";
 import { thumbnail } from "./photos.js";
@@ -17,8 +18,11 @@ const engine = await import(`./engine/${settings.engine}.js`);
 export const leftOver = new Map();
 
 /** Starts a visit. `files` may be a promise, as when a folder is being listed. */
-export const check = (files, plot) =>
-  checkInto({ id: newId(), plot, together: false }, files, choices.position && locate);
+export function check(files, plot) {
+  // This stays if the page is closed before a position arrives.
+  const unplaced = choices.position ? "position_slow" : undefined;
+  checkInto({ id: newId(), plot, together: false, unplaced }, files, choices.position && locate);
+}
 
 /** Adds leaves to a visit. With `openLeaf`, the new leaf's own page opens, not the visit's. */
 export const addTo = ({ id, plot, together }, files, openLeaf) =>
@@ -58,6 +62,7 @@ async function checkInto(visit, arriving, findPosition, openLeaf) {
   });
   await saving;
   if (last) go(`#/visit/${visit.id}${openLeaf ? `/${last.id}` : ""}`);
+  markCopies(); // now, or the history would be slow to open
 }
 
 async function examine(file, signal) {
@@ -68,6 +73,8 @@ async function examine(file, signal) {
     utcOffset: -now.getTimezoneOffset(),
     name: file.name,
     confirmed: "",
+    changed: 0,
+    exportedAs: [],
   };
   try {
     const { photo, ...findings } = await engine.examine(file, signal);

@@ -6,6 +6,11 @@ import { Problem, say } from "./words.js";
 const dialog = h("dialog", { "aria-labelledby": "dialog-title" });
 document.body.append(dialog);
 
+let retry; // set while a failed download is on show
+
+/** The download has succeeded after all, so a job that it stopped goes on by itself. */
+export const recovered = () => dialog.open && retry?.();
+
 /**
  * Runs `job({ show, count, signal })`, and again after a failure if the user asks. Resolves once
  * the dialog has closed. Does nothing while another job is on show.
@@ -21,11 +26,13 @@ export async function runJob(job) {
     show(heading, h("progress", { max, value: max > 1 && done, "aria-labelledby": title.id }));
 
   async function attempt() {
+    retry = undefined;
     try {
       await job({ show, count, signal });
       if (!signal.aborted) dialog.close();
     } catch (error) {
       if (signal.aborted) return;
+      if (error.key === "download_failed") retry = attempt;
       const known = error instanceof Problem;
       const again = button(say("try_again"), attempt, "primary");
       show(

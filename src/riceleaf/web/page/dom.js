@@ -53,6 +53,13 @@ export const english = (text) => text && h("p", { class: "small", lang: "en", di
 /** Draw the current view again. Unless `fromTop`, the focus and the scroll position stay. */
 export const refresh = (fromTop) => dispatchEvent(new CustomEvent("refresh", { detail: fromTop }));
 
+/** Draws the view again once a tap's change is saved. Further taps are ignored for a moment. */
+export async function afterTap(saving) {
+  document.body.classList.add("settling");
+  await saving;
+  refresh(true);
+}
+
 export function go(hash) {
   if (location.hash === hash) dispatchEvent(new Event("hashchange"));
   else location.hash = hash;

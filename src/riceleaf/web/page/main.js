@@ -3,13 +3,13 @@
 import { put } from "./dom.js";
 import "./dropping.js";
 import { newId } from "./history/store.js";
-import { drawFrame } from "./views/frame.js";
+import { drawFrame, drawTitle } from "./views/frame.js";
 import { entryView, guideView } from "./views/guide.js";
 import { historyView } from "./views/history.js";
 import { homeView } from "./views/home.js";
 import { missingView } from "./views/missing.js";
 import { visitView } from "./views/visit.js";
-import { own, say } from "./words.js";
+import { own } from "./words.js";
 
 // A view gets the parts of its address, and an object in which to note its filter and the like.
 const VIEWS = {
@@ -18,6 +18,7 @@ const VIEWS = {
   history: (_, notes) => historyView(notes),
   guide: ([key]) => (key ? entryView(key) : guideView()),
 };
+const DOUBLE_TAP_MILLISECONDS = 500;
 const main = document.querySelector("main");
 
 // One for each entry of the browser's history. They stay in memory, since they name plots.
@@ -46,7 +47,11 @@ async function draw() {
   shown = place;
   drawFrame(name);
   put(main, view);
-  document.title = `${main.querySelector("h1").textContent} · ${say("app_name")}`;
+  drawTitle();
+  // The second tap of a double tap must not land on whatever has taken a button's place.
+  const { classList } = document.body;
+  if (classList.contains("settling"))
+    setTimeout(() => classList.remove("settling"), DOUBLE_TAP_MILLISECONDS);
   return true;
 }
 

@@ -9,12 +9,18 @@ export const settings = await load("settings.json");
 export const STORAGE_NAME = `riceleaf ${new URL(".", import.meta.url).pathname}`;
 
 export const choices = {};
-try {
-  Object.assign(choices, JSON.parse(localStorage.getItem(STORAGE_NAME)));
-} catch {} // storage is blocked
+storedChoices();
+
+/** The choices, with those that other tabs have made. */
+export function storedChoices() {
+  try {
+    Object.assign(choices, JSON.parse(localStorage.getItem(STORAGE_NAME)));
+  } catch {} // storage is blocked
+  return choices;
+}
 
 export function choose(changes) {
-  Object.assign(choices, changes);
+  Object.assign(storedChoices(), changes);
   try {
     localStorage.setItem(STORAGE_NAME, JSON.stringify(choices));
   } catch {} // then the choice lasts until the page closes

@@ -1,11 +1,14 @@
 // The language, and look-ups in its catalogue. No other module holds wording.
 
+import { identity } from "./engine/names.js";
 import { choices, load, settings } from "./settings.js";
 
 export let catalogue, guide, language;
 
-export async function useLanguage(tag) {
-  catalogue = await load(`languages/${tag}.json`);
+export const loadLanguage = (tag) => load(`languages/${tag}.json`);
+
+export function useLanguage(loaded) {
+  catalogue = loaded;
   ({ guide, language } = catalogue);
 }
 
@@ -25,7 +28,7 @@ function base(tag) {
   return { tl: "fil", in: "id" }[code] ?? code;
 }
 
-await useLanguage(firstLanguage());
+useLanguage(await loadLanguage(firstLanguage()));
 
 // Labels are users' text, and may be spelled like "constructor".
 export const own = (object, key) => (Object.hasOwn(object, key) ? object[key] : undefined);
@@ -33,8 +36,12 @@ export const own = (object, key) => (Object.hasOwn(object, key) ? object[key] : 
 export const say = (key, values) => fill(catalogue.page[key], values);
 export const number = (value, options) => value.toLocaleString(language, options);
 export const percent = (share) => number(Math.min(share, 0.99), { style: "percent" });
-export const when = (time) =>
-  new Date(time).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
+export function when(time) {
+  // Browsers write AM and PM in Latin letters, whatever the language.
+  const hourCycle = base(language) === "en" ? undefined : "h23";
+  const options = { dateStyle: "medium", timeStyle: "short", hourCycle };
+  return new Date(time).toLocaleString(language, options);
+}
 export const capital = (text) =>
   text.replace(/^\p{Cf}*./u, (first) => first.toLocaleUpperCase(language));
 
@@ -46,10 +53,16 @@ function fill(text, values) {
   });
 }
 
-/** Where a class, or a problem that answers led to, stands in the guide. Only rice has a guide. */
+/** The guide's entries that apply. Another crop has only those that a translation adds. */
+export const entryKeys = ({ rice }) =>
+  Object.keys(guide.entries).filter((key) => rice || !settings.key.problems.includes(key));
+
+/** Where a class, or a problem that answers led to, stands in the guide. */
 export function entryKey(label, model) {
-  const key = own(model.entries, label) ?? label;
-  return model.rice && Object.hasOwn(guide.entries, key) ? key : undefined;
+  const keys = entryKeys(model);
+  if (keys.includes(label)) return label;
+  const wanted = identity(label, model.rice);
+  return keys.find((key) => identity(key, model.rice) === wanted);
 }
 
 export const entryOf = (label, model) => own(guide.entries, entryKey(label, model));

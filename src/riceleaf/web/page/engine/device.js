@@ -1,5 +1,6 @@
 // The engine of `riceleaf site`: the model runs in a worker on this device.
 
+import { recovered } from "../dialog.js";
 import { read } from "../offline/files.js";
 import { keepOffline, storedRelease } from "../offline/release.js";
 import { KEPT_PIXELS, asJpeg, openPhoto, pixelsOf, shrink } from "../photos.js";
@@ -33,7 +34,10 @@ function prepare() {
   starting ??= start();
   starting
     .then(
-      () => keepOffline(true, prepare),
+      () => {
+        recovered();
+        return keepOffline(true, prepare);
+      },
       async (error) => {
         starting = undefined;
         showStatus(error.key ?? "failed", "warning", ["try_again", prepare]);

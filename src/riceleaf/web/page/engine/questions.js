@@ -35,6 +35,14 @@ export function inquire(diagnosis, given, model, key) {
   };
 }
 
+/** Whether a diagnosis stands: the answers name no cause, and raise no close rival to it. */
+export function leavesStanding({ conclusion, probabilities, answers }, { label }, model, key) {
+  if (conclusion || !label) return false;
+  const [[cause, first], [, second]] = Object.entries(probabilities).sort((a, b) => b[1] - a[1]);
+  const leads = cause === model.entries[label] && first >= key.clear * (first + second);
+  return leads || Object.values(answers).every((answer) => answer === CANNOT_TELL);
+}
+
 // Python refuses the answers that this leaves out. Here they come from a changed answer, or from
 // a history written under another key.
 function thatCount(given, key) {

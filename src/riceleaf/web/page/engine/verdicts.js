@@ -2,6 +2,7 @@
 // Rankings are lists of [label, probability]: an object would reorder labels like "1" and "2".
 
 const DIAGNOSED = ["disease", "healthy"];
+const ASKABLE = ["too_far", "unfamiliar"];
 
 /** `signs` holds the probabilities of `model.signs`, if the model gives them. */
 export function judge(probabilities, familiarity, flaw, model, rules, signs = []) {
@@ -17,16 +18,22 @@ export function judge(probabilities, familiarity, flaw, model, rules, signs = []
   return record(tooFar ? "too_far" : cause, candidates, ranked, model, named ? sign : null);
 }
 
+/** Such a photo is sent back. It has candidates, but no vote among other photos. */
+export const isTooFar = ({ cause }) => cause === "too_far";
+
 /** The leaves that a joint answer rests on. A sick plant's sound leaves must not outvote the rest. */
 export function tellingLeaves(leaves, model) {
-  const usable = leaves.filter((leaf) => leaf.candidates.length);
+  const usable = leaves.filter((leaf) => leaf.candidates.length && !isTooFar(leaf));
   const sick = usable.filter((leaf) => leaf.diseased || !model.healthy.includes(leaf.candidates[0]));
   return sick.length ? sick : usable;
 }
 
 export function judgeTogether(leaves, model, rules) {
   const telling = tellingLeaves(leaves, model);
-  if (!telling.length) return leaves.find((leaf) => leaf.verdict !== "unreadable") ?? leaves[0];
+  if (!telling.length) {
+    const read = leaves.filter((leaf) => leaf.verdict !== "unreadable");
+    return read.find(({ cause }) => ASKABLE.includes(cause)) ?? read[0] ?? leaves[0];
+  }
   const mean = model.labels.map(
     (label) => telling.reduce((sum, leaf) => sum + leaf.probabilities[label], 0) / telling.length,
   );

@@ -1,56 +1,56 @@
 // The history as a table, and its photos as a folder per class with that table beside them.
 
-import { settings } from "../settings.js";
-import { findingsOf } from "./findings.js";
-import { getPhoto } from "./store.js";
+import { choose, settings, storedChoices } from "../settings.js";
+import { markCopies } from "./copies.js";
+import { hasPhoto } from "./findings.js";
+import { COLUMNS, legalName, pathOf, rowsOf, tagsOf, timeInName } from "./rows.js";
+import { annotate, getPhoto, listDeleted, listVisits, newId } from "./store.js";
 import { zipParts } from "./zip.js";
 
-export const TABLE_NAME = "riceleaf-history.csv";
-const UNCONFIRMED_FOLDER = "unlabelled";
+const TABLE_IN_ZIP = "riceleaf-history.csv";
+const POSITION_COLUMNS = ["latitude", "longitude", "accuracy"];
 
-const degrees = (value) => value && Number(value.toFixed(6));
-const COLUMNS = {
-  path: ({ leaf }) => (hasPhoto(leaf) ? pathOf(leaf) : ""),
-  // LibreOffice takes `time` for a date. Excel takes only `date`.
-  date: ({ leaf }) => localTime(leaf).slice(0, 10),
-  time: ({ leaf }) => localTime(leaf),
-  utc_offset: ({ leaf }) => leaf.utcOffset / 60,
-  plot: ({ visit }) => visit.plot,
-  check: ({ visit }) => visit.id,
-  latitude: ({ visit }) => degrees(visit.position?.latitude),
-  longitude: ({ visit }) => degrees(visit.position?.longitude),
-  photo: ({ leaf }) => leaf.name,
-  verdict: ({ diagnosis }) => diagnosis.verdict,
-  label: ({ diagnosis }) => diagnosis.label,
-  confidence: ({ diagnosis }) => diagnosis.confidence,
-  candidates: ({ diagnosis }) => diagnosis.candidates.join("; "),
-  diseased: ({ diagnosis }) => diagnosis.diseased,
-  sign: ({ diagnosis }) => diagnosis.sign,
-  answers: ({ inquiry }) =>
-    Object.entries(inquiry?.answers ?? {})
-      .map((pair) => pair.join("="))
-      .join("; "),
-  conclusion: ({ inquiry }) => inquiry?.conclusion,
-  confirmed: ({ leaf }) => leaf.confirmed,
-  model: ({ visit }) => visit.model.name,
-};
+/**
+ * The rows that have all of `tags`, or had them in an earlier export. So the export of one plot
+ * also tells of a check that has since moved out of it.
+ */
+export const select = (rows, tags) =>
+  rows.filter((row) => {
+    const had = [...tagsOf(row), ...row.leaf.exportedAs];
+    return tags.every((tag) => had.includes(tag));
+  });
 
-export const hasPhoto = (leaf) => leaf.diagnosis.verdict !== "unreadable";
+/** Resolves to what `pack(rows, deleted)` makes of the history, as it is stored at this moment. */
+export async function exportHistory(tags, pack) {
+  await markCopies();
+  const rows = select(rowsOf((await listVisits()).visits), tags);
+  const file = await pack(rows, await listDeleted());
+  const exported = new Map(rows.map((row) => [row.leaf.id, tagsOf(row)]));
+  const isNews = (leaf) => exported.get(leaf.id)?.some((tag) => !leaf.exportedAs.includes(tag));
+  await annotate(isNews, (leaf) => {
+    leaf.exportedAs = [...new Set([...leaf.exportedAs, ...exported.get(leaf.id)])];
+  });
+  return file;
+}
 
-/** { visit, leaf, diagnosis, inquiry } for each photo, oldest first. */
-export const rowsOf = (visits) =>
-  visits
-    .flatMap((visit) =>
-      findingsOf(visit).each.map((finding, i) => ({ visit, leaf: visit.leaves[i], ...finding })),
-    )
-    .sort((a, b) => a.leaf.time - b.leaf.time);
+/** A name that no other export has, from this phone or another. */
+export function exportName(kind, plot, suffix) {
+  const { phone = newId().slice(-5), exported = 0 } = storedChoices();
+  const time = Math.max(Date.now(), exported + 1000);
+  choose({ phone, exported: time });
+  const when = timeInName({ time, utcOffset: -new Date(time).getTimezoneOffset() });
+  return `riceleaf-${kind}-${phone}-${when}${plot && `-${legalName(plot)}`}.${suffix}`;
+}
 
-export function asTable(rows) {
+export function asTable(rows, deleted) {
   const placed = rows.some(({ visit }) => visit.position);
-  const names = Object.keys(COLUMNS).filter((name) => placed || !/^(lat|long)itude$/.test(name));
-  const cells = rows.map((row) => names.map((name) => cell(COLUMNS[name](row))));
+  const names = Object.keys(COLUMNS).filter((name) => placed || !POSITION_COLUMNS.includes(name));
+  const kept = rows.map((row) => names.map((name) => COLUMNS[name](row)));
+  const withdrawn = deleted
+    .map((leaf) => ({ id: leaf.id, changed: COLUMNS.changed({ leaf }), deleted: true }))
+    .map((cells) => names.map((name) => cells[name]));
+  const lines = [names, ...kept, ...withdrawn].map((line) => `${line.map(cell).join(",")}\r\n`);
   // Excel takes a CSV file for UTF-8 only after a byte-order mark.
-  const lines = [names, ...cells].map((line) => `${line.join(",")}\r\n`);
   return new Blob(["\ufeff", ...lines], { type: "text/csv" });
 }
 
@@ -61,35 +61,19 @@ function cell(value) {
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-/** `report` hears how many photos are in, and may throw to stop. */
-export async function asZip(rows, report) {
+/** `report` hears how many photos are in and how many there are, and may throw to stop. */
+export async function asZip(rows, deleted, report) {
+  const photos = rows.filter(({ leaf }) => hasPhoto(leaf));
   async function* files() {
     const packed = [];
-    for (const row of rows) {
-      report(packed.length);
+    for (const row of photos) {
+      report(packed.length, photos.length);
       const blob = await getPhoto(row.leaf);
       if (!blob) continue; // deleted in another tab
       packed.push(row);
-      yield { path: pathOf(row.leaf), blob, time: row.leaf.time };
+      yield { path: pathOf(row), blob, time: row.leaf.time };
     }
-    yield { path: TABLE_NAME, blob: asTable(packed), time: Date.now() };
+    yield { path: TABLE_IN_ZIP, blob: asTable(packed, deleted), time: Date.now() };
   }
   return new Blob(await zipParts(files()), { type: "application/zip" });
-}
-
-/** As the clock showed it where the check was made: 2027-01-31T05:40:00. */
-const localTime = ({ time, utcOffset }) =>
-  new Date(time + utcOffset * 60_000).toISOString().slice(0, 19);
-
-export const fileName = (leaf) =>
-  `${localTime(leaf).replace("T", "-").replaceAll(":", "")}-${leaf.id}.jpg`;
-
-/** One folder deep, not hidden, and a legal name on every system. A guess never names a folder. */
-function pathOf(leaf) {
-  const folder = [...(leaf.confirmed || UNCONFIRMED_FOLDER)]
-    .slice(0, 60)
-    .join("")
-    .replace(/[\p{Cc}\\/:*?"<>|]|^\.|[. ]$/gu, "_")
-    .replace(/^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)/i, "$1_");
-  return `${folder}/${fileName(leaf)}`;
 }

@@ -1,57 +1,91 @@
-// What a visit's photos and answers say together. Views, tallies and exports all read this.
+// What a visit's photos, answers and confirmations say together. It is worked out here each time
+// and never stored, so views, tallies and exports cannot disagree.
+//
+// A subject is what the questions ask about: one leaf, or all the leaves that are judged together.
+// It has one set of answers, which one of its leaves holds. `null` there means "do not ask".
 
+import { meaning } from "../engine/names.js";
 import { inquire } from "../engine/questions.js";
-import { judgeTogether, tellingLeaves } from "../engine/verdicts.js";
+import { isTooFar, judgeTogether, tellingLeaves } from "../engine/verdicts.js";
 import { settings } from "../settings.js";
 
-/**
- * A finding is { diagnosis, inquiry }, with an inquiry once the questions have begun. `each` has
- * one for every leaf. `whole` stands for the visit unless its photos are unrelated, and rests on
- * the leaves in `basis`.
- */
-export function findingsOf({ leaves, together, answers, model }) {
-  const finding = (diagnosis, given) => ({
-    diagnosis,
-    inquiry: given && inquiryOf(diagnosis, given, model),
-  });
-  const each = leaves.map((leaf) => finding(leaf.diagnosis, leaf.answers));
-  if (leaves.length === 1) return { each, whole: each[0], basis: leaves };
-  if (!together) return { each, whole: null, basis: [] };
+export const hasPhoto = (leaf) => leaf.diagnosis.verdict !== "unreadable";
 
-  const diagnoses = leaves.map((leaf) => leaf.diagnosis);
-  const joint = judgeTogether(diagnoses, model, settings.rules);
-  const telling = new Set([...tellingLeaves(diagnoses, model), joint]);
-  const basis = leaves.filter((leaf) => telling.has(leaf.diagnosis));
-  // What was said of the first leaf still holds when another of the plant is added.
-  const whole = finding(joint, answers ?? basis.find((leaf) => leaf.answers)?.answers);
-  leaves.forEach(({ diagnosis }, i) => {
-    if (telling.has(diagnosis)) each[i].inquiry ??= whole.inquiry;
+/** The { status, cause } that the user has confirmed of a leaf, or null. */
+export const confirmedOf = (leaf, model) => meaning(leaf.confirmed, model.labels);
+
+/**
+ * A finding is { diagnosis, confirmed, subject, inquiry }, with an inquiry once the questions have
+ * begun. `each` has one for every leaf. A leaf that the joint answer does not rest on has no
+ * subject. `whole` stands for the visit, unless its photos are unrelated.
+ */
+export function findingsOf({ leaves, together, model }) {
+  const whole = (together && leaves.length) || leaves.length === 1 ? findingOf(leaves, model) : null;
+  if (!isShared(whole)) return { whole, each: leaves.map((leaf) => findingOf([leaf], model)) };
+
+  const basis = new Set(whole.subject.basis);
+  const each = leaves.map((leaf) => {
+    const own = { diagnosis: leaf.diagnosis, confirmed: confirmedOf(leaf, model) };
+    if (basis.has(leaf)) return { ...whole, ...own };
+    // A photo that was sent back has no vote once a better one is there.
+    if (isTooFar(leaf.diagnosis)) own.diagnosis = { ...leaf.diagnosis, diseased: null };
+    return own;
   });
-  return { each, whole, basis };
+  return { whole, each };
 }
 
-/** Null where the key has nothing to ask. Leaves that differ are asked about one by one. */
+/** Leaves that differ are asked about one by one. */
+const isShared = (whole) => whole && whole.diagnosis.cause !== "mixed";
+
+function findingOf(leaves, model) {
+  const diagnoses = leaves.map((leaf) => leaf.diagnosis);
+  const diagnosis =
+    leaves.length > 1 ? judgeTogether(diagnoses, model, settings.rules) : diagnoses[0];
+  const telling = new Set(tellingLeaves(diagnoses, model));
+  const basis = leaves.filter((leaf) =>
+    telling.size ? telling.has(leaf.diagnosis) : leaf.diagnosis.cause === diagnosis.cause,
+  );
+  const answers = [...basis, ...leaves].find((leaf) => leaf.answers)?.answers;
+  const declined = leaves.some((leaf) => leaf.answers === null);
+  return {
+    diagnosis,
+    confirmed: jointlyConfirmed(leaves, basis, model),
+    subject: { leaves, basis, diagnosis, answers, declined },
+    inquiry: answers && inquiryOf(diagnosis, answers, model),
+  };
+}
+
+/** One sick leaf speaks for the plant. Anything else must be said of every telling leaf. */
+function jointlyConfirmed(leaves, basis, model) {
+  const said = leaves.map((leaf) => confirmedOf(leaf, model)).filter(Boolean);
+  const sick = said.filter(({ status }) => status === "diseased");
+  const causes = [...new Set(sick.map(({ cause }) => cause))].filter(Boolean);
+  if (causes.length > 1) return { status: "mixed", cause: "" };
+  if (sick.length) return { status: "diseased", cause: causes[0] ?? "" };
+  if (!basis.every((leaf) => confirmedOf(leaf, model))) return null;
+  return said.find(({ status }) => status === "healthy") ?? said[0];
+}
+
+/** Null where the key has nothing to ask. */
 export function inquiryOf(diagnosis, answers, model) {
   const inquiry = diagnosis.cause !== "mixed" && inquire(diagnosis, answers, model, settings.key);
   return inquiry && (inquiry.question || Object.keys(inquiry.answers).length) ? inquiry : null;
 }
 
-/** Photos by what they show. The user's word comes first, then the answers, then the photo. */
-export function tally(visits) {
-  const counts = { photos: 0, healthy: 0, causes: new Map(), unsure: 0, undecided: 0 };
-  for (const visit of visits) {
-    const { leaves, model } = visit;
-    findingsOf(visit).each.forEach(({ diagnosis, inquiry }, i) => {
-      if (diagnosis.verdict === "unreadable") return;
-      const label = leaves[i].confirmed || inquiry?.conclusion || diagnosis.label;
-      counts.photos += 1;
-      if (!label) counts[diagnosis.diseased ? "unsure" : "undecided"] += 1;
-      else if (label === "healthy" || model.healthy.includes(label)) counts.healthy += 1;
-      else {
-        const cause = Object.hasOwn(model.entries, label) ? model.entries[label] : label;
-        counts.causes.set(cause, (counts.causes.get(cause) ?? 0) + 1);
-      }
-    });
-  }
-  return { ...counts, diseased: counts.photos - counts.healthy - counts.undecided };
+/** Replaces the answers about the subject that a leaf belongs to. */
+export function setAnswers(visit, leafId, answers) {
+  const leaf = visit.leaves.find(({ id }) => id === leafId);
+  if (!leaf) return;
+  const { whole } = findingsOf(visit);
+  if (isShared(whole)) for (const other of visit.leaves) delete other.answers;
+  leaf.answers = answers;
+}
+
+/** Removes some leaves. Answers about the whole plant stay with the other leaves. */
+export function dropLeaves(visit, isDoomed) {
+  const { whole } = findingsOf(visit);
+  visit.leaves = visit.leaves.filter((leaf) => !isDoomed(leaf));
+  if (!visit.leaves.length || !isShared(whole) || !whole.subject.answers) return;
+  const [holder] = findingsOf(visit).whole.subject.basis;
+  setAnswers(visit, holder.id, whole.subject.answers);
 }

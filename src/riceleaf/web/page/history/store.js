@@ -1,21 +1,27 @@
 // The history, in IndexedDB. This is users' data: give a new field its default in `completed`, and
 // for any other change append to UPGRADES. A visit is what the page calls a check.
 //
-// visits: { id, time, plot, position?, together, answers?, unchecked, model, leaves }
-//   leaf: { id, time, utcOffset, name, diagnosis, answers?, heatmap, thumbnail, confirmed }
-// photos: JPEG bytes by leaf id, apart so that listing the history does not load them
+//  visits: { id, time, plot, position?, unplaced?, together, unchecked, model, leaves }
+//    leaf: { id, time, utcOffset, changed, name, diagnosis, answers?, confirmed, heatmap,
+//            thumbnail, fingerprint?, copyOf?, exportedAs }
+//  photos: JPEG bytes by leaf id, apart so that listing the history does not load them
+// deleted: { id, changed } for each deleted leaf, so that later exports can withdraw it
 
+import { plotKey } from "../engine/names.js";
 import { STORAGE_NAME } from "../settings.js";
+import { dropLeaves, findingsOf, setAnswers } from "./findings.js";
+import { later, revise, tagsOf } from "./rows.js";
 
 const UPGRADES = [
   (database) => {
     database.createObjectStore("visits", { keyPath: "id" });
     database.createObjectStore("photos");
   },
+  (database) => database.createObjectStore("deleted", { keyPath: "id" }),
 ];
 
 // What the device refuses to store lives here until the page closes, so answers still show.
-const unsaved = { visits: new Map(), photos: new Map() };
+const unsaved = { visits: new Map(), photos: new Map(), deleted: new Map() };
 let opening;
 
 export const isSaved = (visit) => !unsaved.visits.has(visit.id);
@@ -25,15 +31,6 @@ export const newId = () =>
     .map((n) => n.toString(36).padStart(7, "0"))
     .join("");
 
-/** What is left of a typed name without its case, spacing and way of encoding accents. */
-const folded = (name) =>
-  name
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/[\s_]+/g, " ")
-    .replace(/\p{Cf}/gu, "");
-export const sameName = (one, other) => folded(one) === folded(other);
-
 /** Fills in the fields that earlier releases did not store. */
 function completed(visit) {
   visit.unchecked ??= [];
@@ -41,7 +38,15 @@ function completed(visit) {
     const { diagnosis, time } = leaf;
     leaf.utcOffset ??= -new Date(time).getTimezoneOffset();
     diagnosis.diseased ??= diagnosis.label ? diagnosis.cause === "disease" : null;
+    leaf.changed ??= time;
+    leaf.exportedAs ??= tagsOf({ visit, leaf });
   }
+  // The answers about several leaves used to be stored on the visit.
+  if (visit.answers && visit.together) {
+    const [holder] = findingsOf(visit).whole.subject.basis;
+    if (visit.leaves.length > 1 || !holder.answers) setAnswers(visit, holder.id, visit.answers);
+  }
+  delete visit.answers;
   return visit;
 }
 
@@ -62,11 +67,16 @@ export async function listVisits() {
   const stored = await transact("readonly", ({ visits }) => visits.getAll()).catch(() => null);
   const visits = [...(stored ?? []).filter(isSaved), ...unsaved.visits.values()].map(completed);
   visits.sort((a, b) => b.time - a.time);
-  const spellings = new Map(visits.map(({ plot }) => [folded(plot), plot]));
+  const spellings = new Map(visits.map(({ plot }) => [plotKey(plot), plot]));
   return {
-    visits: visits.map((visit) => ({ ...visit, plot: spellings.get(folded(visit.plot)) })),
+    visits: visits.map((visit) => ({ ...visit, plot: spellings.get(plotKey(visit.plot)) })),
     complete: Boolean(stored),
   };
+}
+
+export async function listDeleted() {
+  const stored = await transact("readonly", ({ deleted }) => deleted.getAll()).catch(() => []);
+  return [...new Map([...stored.map((one) => [one.id, one]), ...unsaved.deleted]).values()];
 }
 
 /** Starts the visit if it is new. `waiting` names the files of the batch that are still to come. */
@@ -74,7 +84,7 @@ export async function addLeaf(start, leaf, photo, waiting) {
   // Bytes, since Safari's private windows refuse blobs.
   if (photo) unsaved.photos.set(leaf.id, await photo.arrayBuffer());
   const add = (visit) => {
-    visit.leaves.push(leaf);
+    if (!visit.leaves.some(({ id }) => id === leaf.id)) visit.leaves.push({ ...leaf });
     visit.together ||= start.together;
     const batch = new Set([leaf.name, ...waiting]);
     visit.unchecked = [...visit.unchecked.filter((name) => !batch.has(name)), ...waiting];
@@ -101,12 +111,13 @@ export async function changeLeaves(id, leaves, fields) {
 export async function changeVisit(id, change, fresh) {
   const changed = (stored) => {
     const visit = structuredClone(unsaved.visits.get(id) ?? stored ?? fresh);
-    if (visit) change(completed(visit));
+    if (visit) revise(completed(visit), change);
     return visit;
   };
   let visit;
   try {
-    await transact("readwrite", ({ visits, photos }) => {
+    await transact("readwrite", ({ visits, photos, deleted }) => {
+      for (const record of unsaved.deleted.values()) deleted.put(record);
       visits.get(id).onsuccess = ({ target }) => {
         visit = changed(target.result);
         if (!visit) return;
@@ -124,20 +135,46 @@ export async function changeVisit(id, change, fresh) {
   return !visit ? "gone" : isSaved(visit) ? "saved" : "not_saved";
 }
 
+/** Applies `note` to the leaves that `picks` picks. It is the app's own note, so it may fail. */
+export async function annotate(picks, note) {
+  function annotated(visit) {
+    const leaves = completed(visit).leaves.filter(picks);
+    if (leaves.length) revise(visit, () => leaves.forEach(note));
+    return leaves.length;
+  }
+  unsaved.visits.forEach(annotated);
+  await transact("readwrite", ({ visits }) => {
+    visits.getAll().onsuccess = ({ target }) =>
+      target.result.filter(annotated).forEach((visit) => visits.put(visit));
+  }).catch(() => {});
+}
+
 /** Deletes the leaves that `isDoomed` picks, and the visit with the last of them. */
 export async function deleteLeaves(id, isDoomed) {
+  /** Returns a record of each deleted leaf. */
   function remove(visit, { visits, photos }) {
-    if (!visit) return;
-    for (const leaf of visit.leaves.filter(isDoomed)) photos.delete(leaf.id);
-    visit.leaves = visit.leaves.filter((leaf) => !isDoomed(leaf));
+    if (!visit) return [];
+    const doomed = completed(visit).leaves.filter(isDoomed);
+    for (const leaf of doomed) photos.delete(leaf.id);
+    revise(visit, () => dropLeaves(visit, isDoomed));
     if (visit.leaves.length)
       visits.put?.(visit); // the copy in memory has changed in place
     else visits.delete(id);
+    return doomed.map((leaf) => ({ id: leaf.id, changed: later(leaf) }));
   }
-  remove(unsaved.visits.get(id), unsaved);
-  await transact("readwrite", (stores) => {
-    stores.visits.get(id).onsuccess = ({ target }) => remove(target.result, stores);
-  });
+  let records = [];
+  const remember = () => records.forEach((record) => unsaved.deleted.set(record.id, record));
+  const removeStored = (recording) =>
+    transact("readwrite", (stores) => {
+      stores.visits.get(id).onsuccess = ({ target }) => {
+        records = remove(target.result, stores);
+        if (recording) for (const record of records) stores.deleted.put(record);
+      };
+    });
+  records = remove(unsaved.visits.get(id), unsaved);
+  remember();
+  // A full store must still let a check go. Its records are then stored with the next change.
+  await removeStored(true).catch(() => removeStored(false).then(remember));
 }
 
 const channel = () => new BroadcastChannel(`${STORAGE_NAME} erased`);
@@ -162,19 +199,26 @@ function forget(visit) {
 }
 
 /** Resolves, once the transaction has committed, to the result of the request that `use` returns. */
-async function transact(mode, use) {
-  opening ??= open();
-  const database = await opening.catch((error) => {
-    opening = undefined;
+function transact(mode, use) {
+  // iOS drops the connection while the camera is open, and does not always say so.
+  return transactOnce(mode, use).catch(() => transactOnce(mode, use));
+}
+
+async function transactOnce(mode, use) {
+  const connecting = (opening ??= open());
+  try {
+    const names = Object.keys(unsaved);
+    const transaction = (await connecting).transaction(names, mode, { durability: "strict" });
+    const request = use(Object.fromEntries(names.map((n) => [n, transaction.objectStore(n)])));
+    return await new Promise((resolve, reject) => {
+      transaction.oncomplete = () => resolve(request?.result);
+      transaction.onabort = () => reject(transaction.error);
+    });
+  } catch (error) {
+    if (opening === connecting) opening = undefined;
+    connecting.then((database) => database.close()).catch(() => {});
     throw error;
-  });
-  const transaction = database.transaction(["visits", "photos"], mode, { durability: "strict" });
-  const [visits, photos] = ["visits", "photos"].map((name) => transaction.objectStore(name));
-  const request = use({ visits, photos });
-  return new Promise((resolve, reject) => {
-    transaction.oncomplete = () => resolve(request?.result);
-    transaction.onabort = () => reject(transaction.error);
-  });
+  }
 }
 
 /** A history that a newer app has upgraded fails to open, and so is left untouched. */
@@ -188,10 +232,7 @@ function open() {
     request.onerror = () => reject(request.error);
     request.onsuccess = () => {
       const database = request.result;
-      database.onversionchange = database.onclose = () => {
-        database.close();
-        opening = undefined;
-      };
+      database.onversionchange = () => database.close();
       resolve(database);
     };
   });

@@ -3,13 +3,18 @@
 import { h, icon, list, picture, section } from "../dom.js";
 import { capital, entryKey, entryOf, guide, nameOf, own, percent, say } from "../words.js";
 import { tips } from "./tips.js";
-import { isAnswered, reasonOfPhoto, withholdsReason } from "./verdict.js";
+import { answersDecide, reasonOfPhoto, withholdsReason } from "./verdict.js";
 
 export function advice(finding, model) {
-  const { diagnosis, inquiry } = finding;
+  const { diagnosis, inquiry, confirmed } = finding;
   const { cause } = diagnosis;
-  const answered = isAnswered(inquiry);
-  const label = answered ? inquiry.conclusion : diagnosis.label;
+  const answered = answersDecide(finding, model);
+  const said = confirmed?.status === "healthy" ? (model.healthy[0] ?? "healthy") : confirmed?.cause;
+  if (confirmed && !said) {
+    const next = { mixed: "next_one_by_one", diseased: "next_clinic" }[confirmed.status];
+    return next && h("p", {}, say(next));
+  }
+  const label = said ?? (answered ? inquiry.conclusion : diagnosis.label);
   const { probabilities, candidates: fitting } = answered ? inquiry : diagnosis;
   const candidates = label ? [label] : fitting;
   const reason = withholdsReason(finding) && h("p", {}, reasonOfPhoto(diagnosis, model));
@@ -30,7 +35,7 @@ export function advice(finding, model) {
     checks(candidates, model),
   );
   return [
-    label ? [actions(label, model), signs] : [signs, nextSteps(cause, guided)],
+    label ? [actions(label, model), (guided || !said) && signs] : [signs, nextSteps(cause, guided)],
     guided && h("p", { class: "small" }, guide.notice),
   ];
 }
@@ -50,7 +55,7 @@ function card(label, share, model) {
       h("progress", { value: share, "aria-hidden": "true" }),
     ],
     entry && [
-      picture("sketch", key),
+      sketch(key),
       list(alone ? entry.signs : entry.signs.slice(0, 2)),
       h(
         "a",
@@ -75,6 +80,9 @@ function checks(candidates, model) {
   return [...byPair.values()];
 }
 
+/** An entry that a translation adds has no sketch. */
+export const sketch = (key) => document.getElementById(`sketch-${key}`) && picture("sketch", key);
+
 export function fieldCheck(entry, otherKey) {
   const { name, check } = entry.look_alikes[otherKey];
   const names = { one: entry.name, other: own(guide.entries, otherKey)?.name ?? name };
@@ -88,7 +96,7 @@ export function fieldCheck(entry, otherKey) {
 
 function actions(label, model) {
   const entry = entryOf(label, model);
-  if (!entry && model.healthy.includes(label)) return null;
+  if (!entry && [...model.healthy, "healthy"].includes(label)) return null;
   const otherwise = say(model.rice ? "next_unlisted" : "next_other_crop");
   return section(say("actions_title"), entry ? list(entry.actions) : h("p", {}, otherwise));
 }

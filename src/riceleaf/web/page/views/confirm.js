@@ -1,12 +1,13 @@
 // What the leaves really had, in the user's word. Nothing else ever sets this.
 
 import { field, h } from "../dom.js";
-import { changeLeaves, listVisits, sameName } from "../history/store.js";
-import { capital, entryKey, guide, nameOf, say } from "../words.js";
+import { classKey, matchNames, meaning } from "../engine/names.js";
+import { changeLeaves, listVisits } from "../history/store.js";
+import { capital, entryKey, entryKeys, nameOf, say } from "../words.js";
 import { statusLine, textInput } from "./fields.js";
 
 /** One choice for all of `leaves`. `onSaved` is called after each change. */
-export function confirmation(visit, leaves, onSaved = () => {}) {
+export function confirmation(visit, leaves, onSaved) {
   const { model } = visit;
   const labels = [];
   const [status, tell] = statusLine();
@@ -15,13 +16,19 @@ export function confirmation(visit, leaves, onSaved = () => {}) {
   async function save(confirmed) {
     for (const leaf of leaves) leaf.confirmed = confirmed;
     const outcome = await changeLeaves(visit.id, leaves, { confirmed });
-    tell(outcome === "saved" && other.selected && !confirmed ? "confirm_unnamed" : outcome);
+    const lack = name.value.trim() ? "confirm_vague" : "confirm_unnamed";
+    tell(outcome === "saved" && other.selected && !confirmed ? lack : outcome);
     onSaved();
   }
-  // Typing the name of a class that exists does not start a second one.
-  const spelledAs = (typed) =>
-    labels.find((label) => sameName(label, typed) || sameName(nameOf(label, model), typed)) ??
-    typed;
+  /** The class that a typed name stands for, in any language. Empty if it names none. */
+  function spelledAs(typed) {
+    const shown = labels.find((label) => classKey(nameOf(label, model)) === classKey(typed));
+    const label = shown ?? matchNames([typed], model.rice, labels).get(typed);
+    const meant = meaning(label, model.labels);
+    if (!meant) return "";
+    if (model.labels.includes(label)) return label;
+    return meant.cause || (meant.status === "healthy" && model.healthy[0]) || meant.status;
+  }
 
   function onchange() {
     const count = leaves.filter(({ confirmed }) => confirmed && confirmed !== choice.value).length;
@@ -67,6 +74,6 @@ export function confirmation(visit, leaves, onSaved = () => {}) {
 /** The model's classes, and the guide's other problems. */
 function knownLabels(model) {
   const learned = model.labels.map((label) => entryKey(label, model));
-  const others = Object.keys(guide.entries).filter((key) => model.rice && !learned.includes(key));
+  const others = entryKeys(model).filter((key) => !learned.includes(key));
   return [...model.labels, ...others];
 }

@@ -16,11 +16,11 @@ export function textInput(attributes, report) {
   return h("input", { ...always, ...attributes });
 }
 
-export function plotField(value, report) {
+export function plotField(value, report, label = say("plot")) {
   const known = h("datalist", { id: "plots" });
   const option = (plot) => h("option", { value: plot });
   listVisits().then(({ visits }) => put(known, plotsOf(visits).map(option)));
-  return [field(say("plot"), textInput({ id: "plot", value, list: known.id }, report)), known];
+  return [field(label, textInput({ id: "plot", value, list: known.id }, report)), known];
 }
 
 export const plotsOf = (visits) => [...new Set(visits.map(({ plot }) => plot))].filter(Boolean);

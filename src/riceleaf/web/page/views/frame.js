@@ -2,7 +2,7 @@
 
 import { h, icon, put, refresh } from "../dom.js";
 import { choose, settings } from "../settings.js";
-import { catalogue, language, say, useLanguage } from "../words.js";
+import { catalogue, language, loadLanguage, say, useLanguage } from "../words.js";
 
 const MENU = [
   ["", "camera", "menu_check"],
@@ -19,24 +19,40 @@ const select = h(
   settings.languages.map(({ tag, name }) =>
     h(
       "option",
-      { value: tag, lang: tag },
+      { value: tag, lang: tag, selected: tag === language },
       name || new Intl.DisplayNames(tag, { type: "language" }).of(tag),
     ),
   ),
 );
 nav.before(h("div", { class: "language" }, icon("globe"), select));
 
+const RETRY_MILLISECONDS = 3000;
+const waiting = h("p", { class: "warning notice", role: "alert", hidden: true });
+document.querySelector("#status").after(waiting);
+
+/** With no signal, the choice stands, and takes effect once its words arrive. */
 async function onchange() {
-  try {
-    await useLanguage(select.value);
-    choose({ language });
-  } catch {} // no signal, and the app is not stored yet: the choice springs back
-  refresh();
+  const tag = select.value;
+  choose({ language: tag });
+  while (select.value === tag) {
+    const loaded = await loadLanguage(tag).catch(() => null);
+    if (select.value !== tag) return;
+    put(waiting, say("language_waiting")).hidden = Boolean(loaded);
+    if (loaded) {
+      useLanguage(loaded);
+      return refresh();
+    }
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
+  }
+}
+
+export function drawTitle() {
+  document.title = `${document.querySelector("h1").textContent} · ${say("app_name")}`;
 }
 
 export function drawFrame(currentView) {
   Object.assign(document.documentElement, { lang: language, dir: catalogue.direction });
-  Object.assign(select, { value: language, ariaLabel: say("language") });
+  select.ariaLabel = say("language");
   put(name, say("app_name"));
   nav.ariaLabel = say("menu");
   MENU.forEach(([view, picture, key], i) => {

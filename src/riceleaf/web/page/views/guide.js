@@ -1,9 +1,9 @@
 // The field guide, and what the app can and cannot tell from a photo.
 
-import { columns, h, icon, list, picture, section } from "../dom.js";
+import { columns, h, icon, list, section } from "../dom.js";
 import { settings } from "../settings.js";
-import { capital, guide, nameOf, own, say } from "../words.js";
-import { fieldCheck, unknowns } from "./advice.js";
+import { capital, entryKeys, guide, nameOf, own, say } from "../words.js";
+import { fieldCheck, sketch, unknowns } from "./advice.js";
 import { missingView } from "./missing.js";
 
 const { model } = settings;
@@ -13,17 +13,20 @@ const clinic = () => section(say("clinic_title"), list(guide.clinic));
 export function guideView() {
   const classes = model.labels.map((label) => nameOf(label, model)).join(", ");
   const about = [h("p", {}, say("model_knows", { classes })), h("p", {}, say("can_be_wrong"))];
+  const tile = (key) =>
+    h("li", {}, h("a", { href: `#/guide/${key}` }, sketch(key), capital(guide.entries[key].name)));
+  const keys = entryKeys(model);
+  const tiles = h("ul", { class: "tiles" }, keys.map(tile));
   if (!model.rice) {
     const title = h("h1", {}, say("guide_title_other_crop"));
-    return h("div", { class: "stack" }, title, about, h("p", {}, say("next_other_crop")));
+    const entries = keys.length ? tiles : h("p", {}, say("next_other_crop"));
+    return h("div", { class: "stack" }, title, about, entries);
   }
-  const tile = ([key, { name }]) =>
-    h("li", {}, h("a", { href: `#/guide/${key}` }, picture("sketch", key), capital(name)));
   return h(
     "div",
     { class: "stack" },
     h("h1", {}, say("guide_title")),
-    h("ul", { class: "tiles" }, Object.entries(guide.entries).map(tile)),
+    tiles,
     h("p", { class: "small" }, say("sketch_hint")),
     notice(),
     columns([unknowns(model), clinic()], section(say("model_title"), about)),
@@ -43,9 +46,10 @@ export function entryView(key) {
     h("h1", {}, capital(entry.name)),
     columns(
       [
-        picture("sketch", key),
+        sketch(key),
         h("p", {}, entry.cause),
-        !Object.values(model.entries).includes(key) &&
+        settings.key.problems.includes(key) &&
+          !Object.values(model.entries).includes(key) &&
           h("p", {}, h("strong", {}, say("not_in_model"))),
         section(say("signs"), list(entry.signs)),
         entry.favoured_by && section(say("favoured_by"), h("p", {}, entry.favoured_by)),

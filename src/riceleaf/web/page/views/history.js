@@ -2,13 +2,16 @@
 
 import { runJob } from "../dialog.js";
 import { button, columns, download, field, h, refresh, section } from "../dom.js";
-import { TABLE_NAME, asTable, asZip, hasPhoto, rowsOf } from "../history/export.js";
-import { findingsOf } from "../history/findings.js";
-import { eraseAll, listVisits, onErase } from "../history/store.js";
+import { markCopies } from "../history/copies.js";
+import { asTable, asZip, exportHistory, exportName, select } from "../history/export.js";
+import { findingsOf, hasPhoto } from "../history/findings.js";
+import { CONFIRMED, plotTag, rowsOf } from "../history/rows.js";
+import { eraseAll, listDeleted, listVisits, onErase } from "../history/store.js";
 import { say, when } from "../words.js";
 import { plotsOf, statusLine } from "./fields.js";
+import { positionWarning } from "./position.js";
 import { tallies } from "./tally.js";
-import { headline, provenance, row } from "./verdict.js";
+import { headline, provenance, restsOn, row, severalTitle } from "./verdict.js";
 
 const FIRST_ROWS = 10; // then the exports are still within reach
 
@@ -16,6 +19,8 @@ onErase(() => refresh(true));
 
 /** `notes` holds the filter only until the user next opens the history from the menu. */
 export async function historyView(notes) {
+  await markCopies();
+  const deleted = await listDeleted();
   const { visits, complete } = await listVisits();
   const plots = plotsOf(visits);
   if (!plots.includes(notes.plot)) notes.plot = "";
@@ -34,7 +39,7 @@ export async function historyView(notes) {
             plot && h("p", { class: "warning notice" }, say("filtered", counts)),
             rows(shown, notes),
           ],
-          [tallies(shown), exports(shown, plot), eraser()],
+          [tallies(shown), exports(visits, deleted, plot), eraser()],
         )
       : [
           h("p", {}, say("history_empty")),
@@ -43,6 +48,7 @@ export async function historyView(notes) {
             { class: "buttons" },
             h("a", { class: "button primary", href: "#/" }, say("first_check")),
           ),
+          deleted.length && [exports(visits, deleted, plot), eraser()],
         ],
   );
 }
@@ -61,17 +67,19 @@ function rows(visits, notes) {
 
 function visitRow(visit) {
   const { id, leaves, model, plot, time, unchecked } = visit;
-  const { whole, basis } = findingsOf(visit);
-  const counts = { number: basis.length, count: leaves.length };
+  const { whole } = findingsOf(visit);
+  const basis = whole?.subject.basis ?? [];
+  const warning = visit.position ? positionWarning(visit) : visit.unplaced && say("position_none");
   return row(
     `#/visit/${id}`,
     [...basis, ...leaves].find((leaf) => leaf.thumbnail)?.thumbnail,
-    whole ? headline(whole, model) : { tone: "refused", title: say("title_several", counts) },
+    whole ? headline(whole, model) : { tone: "refused", title: severalTitle(leaves) },
     [
       ...provenance(whole, leaves, model),
-      whole && leaves.length > 1 && say("rests_on", counts),
+      restsOn(whole),
       unchecked.length && say("unchecked", { count: unchecked.length }),
       plot,
+      warning,
       when(time),
     ],
   );
@@ -87,38 +95,48 @@ function filter(plots, notes) {
   return field(say("filter"), h("select", { id: "filter", onchange }, ["", ...plots].map(option)));
 }
 
-function exports(visits, plot) {
-  const rows = rowsOf(visits);
-  const photos = rows.filter(({ leaf }) => hasPhoto(leaf));
-  const confirmed = photos.filter(({ leaf }) => leaf.confirmed);
-  function zipButton(key, packed, name) {
-    const total = packed.length;
-    const job = async ({ count, signal }) => {
-      const archive = await asZip(packed, (done) => {
+function exports(visits, deleted, plot) {
+  const ofPlot = plot ? [plotTag(plot)] : [];
+  const rows = select(rowsOf(visits), ofPlot);
+  const elsewhere = rows.filter(({ visit }) => plot && visit.plot !== plot).length;
+  async function saveTable() {
+    download(await exportHistory(ofPlot, asTable), exportName("history", plot, "csv"));
+  }
+  function zipButton(key, kind, tags) {
+    const total = select(rows, tags).filter(({ leaf }) => hasPhoto(leaf)).length;
+    async function job({ count, signal }) {
+      function report(done, all) {
         signal.throwIfAborted();
-        count(say("exporting", { number: done + 1, count: total }), done, total);
-      });
-      download(archive, name);
-    };
+        count(say("exporting", { number: done + 1, count: all }), done, all);
+      }
+      report(0, total);
+      const archive = await exportHistory(tags, (...history) => asZip(...history, report));
+      download(archive, exportName(kind, plot, "zip"));
+    }
     return h(
       "button",
       { disabled: !total, onclick: () => runJob(job) },
       say(key, { count: total }),
     );
   }
+  const hint = (key, count) => count && h("p", { class: "small" }, say(key, { count }));
   return section(
     plot ? say("export_plot", { plot }) : say("export_title"),
-    button(say("export_csv"), () => download(asTable(rows), TABLE_NAME)),
-    zipButton("export_zip", confirmed, "riceleaf-confirmed.zip"),
-    zipButton("export_all", photos, "riceleaf-photos.zip"),
+    button(say("export_csv"), saveTable),
+    zipButton("export_zip", "confirmed", [...ofPlot, CONFIRMED]),
+    zipButton("export_all", "photos", ofPlot),
     h("p", { class: "small" }, say("export_hint")),
-    visits.some((visit) => visit.position) &&
+    hint("export_deleted", deleted.length),
+    hint("export_moved", elsewhere),
+    rows.some(({ visit }) => visit.position) &&
       h("p", { class: "warning notice" }, say("export_positions")),
   );
 }
 
 function eraser() {
   const [status, tell] = statusLine();
-  const erase = () => confirm(say("erase_question")) && eraseAll().catch(() => tell("not_deleted"));
-  return [button(say("erase"), erase, "danger"), status];
+  const question = `${say("erase_question")} ${say("erase_hint")}`;
+  const erase = () => confirm(question) && eraseAll().catch(() => tell("not_deleted"));
+  const hint = h("p", { class: "small" }, say("erase_hint"));
+  return [button(say("erase"), erase, "danger"), hint, status];
 }

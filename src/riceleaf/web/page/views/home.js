@@ -7,6 +7,7 @@ import { choices, choose, settings } from "../settings.js";
 import { say } from "../words.js";
 import { draft, plotField } from "./fields.js";
 import { picker } from "./pickers.js";
+import { positionWarning } from "./position.js";
 import { tips } from "./tips.js";
 
 export function homeView() {
@@ -33,9 +34,14 @@ function positionSwitch() {
   const status = h("p", { class: "small", role: "status" });
   async function onchange({ target }) {
     choose({ position: target.checked });
-    put(status);
+    status.className = "small";
+    put(status, target.checked && say("position_waiting"));
     // The browser asks for its permission now, not in the middle of a check.
-    if (target.checked && !(await locate()) && target.checked) put(status, say("position_failed"));
+    const warning = target.checked && positionWarning(await locate());
+    if (!target.checked) return;
+    if (!warning) return put(status);
+    status.className = "warning notice";
+    put(status, warning).scrollIntoView({ block: "nearest" });
   }
   return h("div", {}, tick(say("use_position"), { checked: choices.position, onchange }), status);
 }

@@ -1,5 +1,6 @@
 // The key's questions: the one being asked, and the answers so far.
 // `save` takes all the answers, as { question: answer }, and draws the view again.
+// With null, it withdraws them and stops asking.
 
 import { button, h, icon, picture, section } from "../dom.js";
 import { CANNOT_TELL } from "../engine/questions.js";
@@ -33,10 +34,18 @@ export function question({ question: name, answers }, save) {
       { class: "answers" },
       [...Object.keys(catalogue.key[name].answers), CANNOT_TELL].map(choice),
     ),
+    button(say("questions_cancel"), () => save(null), "link"),
   );
 }
 
-export function answersSoFar({ answers, rests_on }, save) {
+/** Without `save`, they can only be read. */
+export function answersSoFar({ answers, rests_on, question: next }, save) {
+  const fits = () => h("p", { class: "fits" }, icon("healthy"), say("answer_fits"));
+  function change(name) {
+    const onclick = () => save(before(name, answers));
+    const attributes = { class: "link", "aria-describedby": `asked-${name}`, onclick };
+    return h("button", attributes, say("change"));
+  }
   const item = ([name, answer]) =>
     h(
       "li",
@@ -47,21 +56,18 @@ export function answersSoFar({ answers, rests_on }, save) {
         "div",
         {},
         h("strong", {}, wordsOf(name, answer)),
-        rests_on.includes(name) && h("p", { class: "fits" }, icon("healthy"), say("answer_fits")),
+        save && rests_on.includes(name) && fits(),
       ),
-      h(
-        "button",
-        {
-          class: "link",
-          "aria-describedby": `asked-${name}`,
-          onclick: () => save(before(name, answers)),
-        },
-        say("change"),
-      ),
+      save && change(name),
     );
   const given = Object.entries(answers);
   return (
-    given.length && section(say("answers_title"), h("ul", { class: "given" }, given.map(item)))
+    given.length &&
+    section(
+      say("answers_title"),
+      h("ul", { class: "given" }, given.map(item)),
+      save && !next && button(say("answers_remove"), () => save(null), "link"),
+    )
   );
 }
 

@@ -1,17 +1,17 @@
-// The rest of a check's record: its plot and position, and the ways to save and delete it.
+// The rest of a check's record: its plot, and the ways to save and delete it.
 
-import { button, download, go, h, put, section } from "../dom.js";
-import { fileName } from "../history/export.js";
-import { attachPosition, locate, searches } from "../history/position.js";
-import { changeVisit, deleteLeaves, sameName } from "../history/store.js";
+import { button, download, go, h, section } from "../dom.js";
+import { plotKey } from "../engine/names.js";
+import { fileName } from "../history/rows.js";
+import { changeVisit, deleteLeaves } from "../history/store.js";
 import { say } from "../words.js";
 import { draft, plotField, statusLine } from "./fields.js";
 
 /** `leaf` and `photo` are missing where the view is of several photos. */
-export function record(visit, leaf, photo) {
+export function record(visit, position, leaf, photo) {
   const [status, tell] = statusLine();
   // A correction holds for the next check too, if that would have had the wrong name.
-  const isDraft = sameName(draft.plot, visit.plot);
+  const isDraft = plotKey(draft.plot) === plotKey(visit.plot);
   async function rename(plot) {
     visit.plot = plot;
     if (isDraft) draft.plot = plot;
@@ -20,8 +20,8 @@ export function record(visit, leaf, photo) {
 
   const count = visit.leaves.length;
   function remove() {
-    if (!confirm(leaf ? say("delete_photo_question") : say("delete_all_question", { count })))
-      return;
+    const question = leaf ? say("delete_photo_question") : say("delete_all_question", { count });
+    if (!confirm(`${question} ${say("delete_hint")}`)) return;
     deleteLeaves(visit.id, ({ id }) => !leaf || id === leaf.id).then(
       () => go(leaf && count > 1 ? `#/visit/${visit.id}` : "#/history"),
       () => tell("not_deleted"),
@@ -29,9 +29,9 @@ export function record(visit, leaf, photo) {
   }
   return section(
     say("record_title"),
-    plotField(visit.plot, rename),
+    plotField(visit.plot, rename, say(count > 1 ? "plot_of_all" : "plot", { count })),
     status,
-    position(visit, tell),
+    position,
     h(
       "div",
       { class: "buttons" },
@@ -39,37 +39,4 @@ export function record(visit, leaf, photo) {
       button(say(leaf && count > 1 ? "delete_photo" : "delete"), remove, "danger"),
     ),
   );
-}
-
-function position({ id, position: stored }, tell) {
-  const text = h("p", { class: "small", role: "status" });
-  const control = h("div", { class: "buttons" });
-
-  function show(place, otherwise) {
-    if (!place) {
-      put(text, otherwise && say(otherwise));
-      return put(control, button(say("position_add"), add));
-    }
-    const degrees = [place.latitude, place.longitude].map((value) => value.toFixed(5)).join(", ");
-    put(text, say("position", { place: degrees, metres: place.metres }));
-    put(control, button(say("position_remove"), remove));
-  }
-  async function awaitSearch() {
-    put(text, say("position_waiting"));
-    put(control);
-    show(await searches.get(id), "position_failed");
-  }
-  function add() {
-    attachPosition(id, locate());
-    awaitSearch();
-  }
-  async function remove() {
-    searches.delete(id);
-    tell(await changeVisit(id, (visit) => delete visit.position));
-    show(null);
-  }
-
-  if (!stored && searches.has(id)) awaitSearch();
-  else show(stored);
-  return [text, control];
 }

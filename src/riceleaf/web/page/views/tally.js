@@ -1,7 +1,7 @@
 // How many of each plot's photos show what.
 
 import { h, section } from "../dom.js";
-import { tally } from "../history/findings.js";
+import { tally } from "../history/tally.js";
 import { settings } from "../settings.js";
 import { capital, nameOf, number, say } from "../words.js";
 
@@ -15,7 +15,8 @@ export function tallies(visits) {
   );
 }
 
-function card(plot, { photos, diseased, causes, unsure, healthy, undecided }, open) {
+function card(plot, counts, open) {
+  const { photos, diseased, causes, unsure, healthy, undecided, copies, leftOut } = counts;
   const lines = [
     ...[...causes]
       .sort((a, b) => b[1] - a[1])
@@ -41,6 +42,8 @@ function card(plot, { photos, diseased, causes, unsure, healthy, undecided }, op
           h("span", { class: "small" }, `${say("tally_undecided")}: ${number(undecided)}`),
       ),
       h("table", {}, h("tbody", {}, lines.map(line))),
+      copies && h("p", { class: "small" }, say("tally_copies", { count: copies })),
+      leftOut && h("p", { class: "small" }, say("tally_left_out", { count: leftOut })),
     )
   );
 }

@@ -1,25 +1,39 @@
 // A finding in plain words: as the banner of a result, and as a row in a list.
 
 import { english, h, icon } from "../dom.js";
-import { hasPhoto } from "../history/export.js";
+import { leavesStanding } from "../engine/questions.js";
+import { isTooFar } from "../engine/verdicts.js";
+import { confirmedOf, hasPhoto } from "../history/findings.js";
+import { settings } from "../settings.js";
 import { capital, entryKey, nameOf, reasonOf, say } from "../words.js";
 
-/** Whether the questions are over, with or without a conclusion. */
-export const isAnswered = (inquiry) => Boolean(inquiry) && !inquiry.question;
+/** Whether the questions are over, and their outcome takes the place of the photo's answer. */
+export function answersDecide({ diagnosis, inquiry, confirmed }, model) {
+  if (confirmed || !inquiry || inquiry.question) return false;
+  return !leavesStanding(inquiry, diagnosis, model, settings.key);
+}
+
+const isAsking = ({ diagnosis, inquiry, confirmed }) =>
+  !confirmed && Boolean(inquiry?.question) && diagnosis.verdict === "unsure";
 
 /** A guess just above a question would sway its answer, so the reason then comes further down. */
-export const withholdsReason = ({ diagnosis: { verdict, cause }, inquiry }) =>
-  Boolean(inquiry?.question) && verdict === "unsure" && cause !== "too_far";
+export const withholdsReason = (finding) => isAsking(finding) && !isTooFar(finding.diagnosis);
 
 /** `tone` picks the colour and the icon. The title alone says it all. */
-export function headline({ diagnosis: { cause, candidates, diseased }, inquiry }, model) {
+export function headline(finding, model) {
+  const { diagnosis, inquiry, confirmed, subject } = finding;
+  const { candidates, diseased } = diagnosis;
+  const several = diagnosis === subject?.diagnosis && subject.basis.length > 1;
   const named = (label) => ({ tone: "disease", title: capital(nameOf(label, model)) });
-  const healthy = { tone: "healthy", title: say("title_healthy") };
+  const healthy = { tone: "healthy", title: say(several ? "title_healthy_all" : "title_healthy") };
   const unsure = (title) => ({ tone: "unsure", title });
-  if (isAnswered(inquiry)) {
+  if (confirmed?.status === "diseased")
+    return confirmed.cause ? named(confirmed.cause) : unsure(say("title_diseased"));
+  if (answersDecide(finding, model)) {
     if (!inquiry.conclusion) return unsure(say("title_clinic"));
     return inquiry.conclusion === "healthy" ? healthy : named(inquiry.conclusion);
   }
+  const cause = confirmed?.status ?? diagnosis.cause;
   switch (cause) {
     case "disease":
       return named(candidates[0]);
@@ -34,15 +48,15 @@ export function headline({ diagnosis: { cause, candidates, diseased }, inquiry }
       return unsure(say(`title_${cause}`));
   }
   if (diseased) return unsure(say("title_diseased"));
-  if (!candidates.length || cause === "too_far") return unsure(say("title_flawed"));
+  if (!candidates.length || isTooFar(diagnosis)) return unsure(say("title_flawed"));
   return unsure(say("title_unsure", { name: nameOf(candidates[0], model) }));
 }
 
 /** `note` is one more line, about the photos that the finding rests on. */
 export function banner(finding, model, note) {
-  const { diagnosis, inquiry } = finding;
+  const { diagnosis } = finding;
   const { tone, title } = headline(finding, model);
-  const asking = inquiry?.question && diagnosis.verdict === "unsure";
+  const asking = isAsking(finding);
   const lines = [!withholdsReason(finding) && explain(finding, model), note]
     .filter(Boolean)
     .join(" ");
@@ -60,15 +74,36 @@ export function banner(finding, model, note) {
   );
 }
 
-function explain({ diagnosis, inquiry }, model) {
-  if (!isAnswered(inquiry)) return reasonOfPhoto(diagnosis, model);
-  const { conclusion, by_answers_alone } = inquiry;
+function explain(finding, model) {
+  const { diagnosis, inquiry, confirmed } = finding;
   const { label } = diagnosis;
-  const basis = say(
-    !conclusion ? "reason_clinic" : by_answers_alone ? "from_answers" : "from_both",
-  );
-  const overturned = label && entryKey(label, model) !== conclusion;
-  return overturned ? `${basis} ${say("photo_alone", { name: nameOf(label, model) })}` : basis;
+  const against = (basis, isOverturned) =>
+    label && isOverturned
+      ? `${say(basis)} ${say("photo_alone", { name: nameOf(label, model) })}`
+      : say(basis);
+  if (confirmed) {
+    const agrees = confirmed.cause
+      ? confirmed.cause === label
+      : confirmed.status === diagnosis.cause;
+    return against("from_you", !agrees);
+  }
+  if (!answersDecide(finding, model)) return reasonOfPhoto(diagnosis, model);
+  const { conclusion, by_answers_alone } = inquiry;
+  const basis = !conclusion ? "reason_clinic" : by_answers_alone ? "from_answers" : "from_both";
+  return against(basis, label && entryKey(label, model) !== conclusion);
+}
+
+/** The line that says how many photos a joint finding rests on. The user's word needs none. */
+export function restsOn(finding) {
+  if (!finding || finding.confirmed) return null;
+  const { basis, leaves } = finding.subject;
+  return leaves.length > 1 && say("rests_on", { number: basis.length, count: leaves.length });
+}
+
+/** For unrelated photos. A file that could not be read was not checked. */
+export function severalTitle(leaves) {
+  const counts = { number: leaves.filter(hasPhoto).length, count: leaves.length };
+  return say(counts.number < counts.count ? "title_some" : "title_several", counts);
 }
 
 export function reasonOfPhoto(diagnosis, model) {
@@ -100,9 +135,9 @@ export function row(href, thumbnail, { tone, title }, lines) {
 
 /** The lines of a row that say whose word its headline is, and what the user has confirmed. */
 export function provenance(finding, leaves, model) {
-  const { conclusion, by_answers_alone } = finding?.inquiry ?? {};
+  const { conclusion, by_answers_alone } = (!finding?.confirmed && finding?.inquiry) || {};
   const photos = leaves.filter(hasPhoto);
-  const labels = photos.map((leaf) => leaf.confirmed).filter(Boolean);
+  const labels = photos.filter((leaf) => confirmedOf(leaf, model)).map((leaf) => leaf.confirmed);
   const name = [...new Set(labels)].map((label) => nameOf(label, model)).join(", ");
   const counts = { name, number: labels.length, count: photos.length };
   return [

@@ -1,20 +1,22 @@
 // A result: one photo, or the several photos of one check. It leads with the answer or a question.
 
 import { addTo, check, leftOver } from "../check.js";
-import { button, columns, h, icon, list, put, refresh, section, tick } from "../dom.js";
-import { hasPhoto } from "../history/export.js";
-import { findingsOf, inquiryOf } from "../history/findings.js";
-import { changeLeaves, changeVisit, getPhoto, getVisit, isSaved } from "../history/store.js";
+import { afterTap, button, columns, h, icon, list, put, refresh, section, tick } from "../dom.js";
+import { isTooFar } from "../engine/verdicts.js";
+import { findingsOf, hasPhoto, inquiryOf, setAnswers } from "../history/findings.js";
+import { changeVisit, getPhoto, getVisit, isSaved } from "../history/store.js";
 import { settings } from "../settings.js";
 import { catalogue, say, when } from "../words.js";
 import { advice } from "./advice.js";
 import { confirmation } from "./confirm.js";
 import { figure } from "./figure.js";
+import { drawTitle } from "./frame.js";
 import { missingView } from "./missing.js";
 import { picker } from "./pickers.js";
+import { positionLine, positionWarning } from "./position.js";
 import { answersSoFar, question } from "./questions.js";
 import { record } from "./record.js";
-import { banner, headline, provenance, row } from "./verdict.js";
+import { banner, headline, provenance, restsOn, row, severalTitle } from "./verdict.js";
 
 export async function visitView(id = "", leafId) {
   const visit = await getVisit(id);
@@ -22,79 +24,110 @@ export async function visitView(id = "", leafId) {
   const several = !leafId && visit.leaves.length > 1;
   const leaf = visit.leaves.find((one) => !leafId || one.id === leafId);
   if (!leaf) return missingView();
+  // A missing or rough position can be mended only while the user is still there.
+  const [position, isUrgent] = [positionLine(visit), positionWarning(visit)];
+  const lower = !isUrgent && position;
   return h(
     "div",
     { class: "stack" },
     !isSaved(visit) && h("p", { class: "warning notice", role: "alert" }, say("not_saved")),
-    await (several ? severalView(visit) : leafView(visit, leaf)),
+    isUrgent && position,
+    await (several ? severalView(visit, lower) : leafView(visit, leaf, lower)),
   );
 }
 
-async function leafView(visit, leaf) {
+/**
+ * The parts that follow from the confirmation, and a function that draws them again. The rest of
+ * the page stays as it is, since the user may be typing in it.
+ */
+function liveParts(draw) {
+  const parts = draw().map((content) => h("div", { class: "stack" }, content));
+  function redraw() {
+    draw().forEach((content, i) => put(parts[i], content));
+    drawTitle();
+  }
+  return [redraw, ...parts];
+}
+
+async function leafView(visit, leaf, position) {
   const { id, leaves, model } = visit;
-  const finding = begun(findingsOf(visit).each[leaves.indexOf(leaf)], [leaf], model);
-  const save = (answers) => changeLeaves(id, [leaf], { answers }).then(() => refresh(true));
+  const [redraw, top, next] = liveParts(() => {
+    const finding = begun(findingsOf(visit).each[leaves.indexOf(leaf)], model);
+    const stopped = leaves.length === 1 && unchecked(visit);
+    return [[banner(finding, model), stopped, prompt(visit, finding)], guidance(visit, finding)];
+  });
   const photo = await getPhoto(leaf).catch(() => null);
   const { sign } = leaf.diagnosis;
   return [
     leaves.length > 1 &&
       h("a", { class: "back", href: `#/visit/${id}` }, icon("back"), say("all_photos")),
-    banner(finding, model),
-    leaves.length === 1 && unchecked(visit),
-    needsRetake(finding) && camera(visit, true),
-    finding.inquiry?.question && question(finding.inquiry, save),
+    top,
     columns(
       [
         photo && (await figure(photo, leaf)),
         sign && h("p", { class: "seen" }, say("seen", { sign: catalogue.signs[sign] })),
-        hasPhoto(leaf) && confirmation(visit, [leaf]),
+        hasPhoto(leaf) && confirmation(visit, [leaf], redraw),
       ],
       [
-        guidance(visit, finding, save),
-        record(visit, leaf, photo),
+        next,
+        record(visit, position, leaf, photo),
         h("p", { class: "small" }, h("bdi", {}, leaf.name), " · ", when(leaf.time)),
       ],
     ),
   ];
 }
 
-function severalView(visit) {
+function severalView(visit, position) {
   const { id, leaves, model } = visit;
-  const { each, whole, basis } = findingsOf(visit);
-  const finding = whole && begun(whole, basis, model);
-  const change = (fields) => changeVisit(id, (stored) => Object.assign(stored, fields));
-  const save = (answers) => change({ answers }).then(() => refresh(true));
-  const onchange = ({ target }) => change({ together: target.checked }).then(() => refresh());
-
-  const counted = new Set(whole ? basis : leaves);
-  const leafRow = (leaf, i) =>
-    row(`#/visit/${id}/${leaf.id}`, leaf.thumbnail, headline(each[i], model), [
-      leaf.name,
-      !counted.has(leaf) && say("not_counted"),
-      ...provenance(each[i], [leaf], model),
-    ]);
-  const rows = h("ul", { class: "rows" }, leaves.map(leafRow));
+  const [redraw, top, rows, next] = liveParts(() => {
+    const { each, whole } = findingsOf(visit);
+    const finding = whole && begun(whole, model);
+    const counted = new Set(whole?.subject.basis ?? leaves);
+    const leafRow = (leaf, i) =>
+      row(`#/visit/${id}/${leaf.id}`, leaf.thumbnail, headline(each[i], model), [
+        leaf.name,
+        !counted.has(leaf) && !each[i].confirmed && say("not_counted"),
+        ...provenance(each[i], [leaf], model),
+      ]);
+    const note = finding?.confirmed ? provenance(finding, leaves, model).at(-1) : restsOn(finding);
+    const heading = finding ? banner(finding, model, note) : h("h1", {}, severalTitle(leaves));
+    return [
+      [heading, unchecked(visit), finding && prompt(visit, finding)],
+      section(say("photos_title"), h("ul", { class: "rows" }, leaves.map(leafRow))),
+      guidance(visit, finding),
+    ];
+  });
+  const onchange = ({ target: { checked } }) =>
+    changeVisit(id, (stored) => (stored.together = checked)).then(() => refresh());
   const photos = leaves.filter(hasPhoto);
-  const counts = { number: basis.length, count: leaves.length };
   return [
-    finding
-      ? banner(finding, model, say("rests_on", counts))
-      : h("h1", {}, say("title_several", counts)),
-    unchecked(visit),
-    needsRetake(finding) && camera(visit, true),
-    finding?.inquiry?.question && question(finding.inquiry, save),
+    top,
     tick(say("together"), { id: "together", checked: visit.together, onchange }),
-    photos.length && confirmation(visit, photos, () => put(rows, leaves.map(leafRow))),
-    columns(section(say("photos_title"), rows), [guidance(visit, finding, save), record(visit)]),
+    photos.length && confirmation(visit, photos, redraw),
+    columns(rows, [next, record(visit, position)]),
   ];
 }
 
-/** An unsure finding starts its questions, unless it is confirmed or needs a better photo. */
-function begun({ diagnosis, inquiry }, leaves, model) {
-  const usable = diagnosis.candidates.length || diagnosis.cause === "unfamiliar";
-  const asks = diagnosis.verdict === "unsure" && usable && !leaves.every((leaf) => leaf.confirmed);
-  return { diagnosis, inquiry: inquiry ?? (asks ? inquiryOf(diagnosis, {}, model) : null) };
+/** An unsure finding starts its questions, unless the user said no or it needs a better photo. */
+function begun(finding, model) {
+  const { subject, inquiry, confirmed } = finding;
+  if (!subject || inquiry || confirmed || subject.declined) return finding;
+  const { verdict, candidates, cause } = subject.diagnosis;
+  const asks = verdict === "unsure" && (candidates.length || cause === "unfamiliar");
+  return { ...finding, inquiry: asks ? inquiryOf(subject.diagnosis, {}, model) : null };
 }
+
+/** A function that takes all the answers about a subject, and draws the view again. */
+const answerSaver = (visit, subject) => (answers) =>
+  afterTap(changeVisit(visit.id, (stored) => setAnswers(stored, subject.basis[0].id, answers)));
+
+/** What the user should do first: take a better photo, or answer a question. */
+const prompt = (visit, finding) => [
+  needsRetake(finding) && camera(visit, true),
+  !finding.confirmed &&
+    finding.inquiry?.question &&
+    question(finding.inquiry, answerSaver(visit, finding.subject)),
+];
 
 /** The photos that a stopped check did not reach. */
 function unchecked(visit) {
@@ -113,8 +146,8 @@ function unchecked(visit) {
 
 /** After a poor photo, the camera comes first. */
 function needsRetake(finding) {
-  if (!finding || finding.inquiry?.conclusion) return false;
-  return !finding.diagnosis.candidates.length || finding.diagnosis.cause === "too_far";
+  if (!finding || finding.confirmed || finding.inquiry?.conclusion) return false;
+  return !finding.diagnosis.candidates.length || isTooFar(finding.diagnosis);
 }
 
 /** The button that adds a photo to this check: a better one, or one of another leaf. */
@@ -131,9 +164,10 @@ function camera(visit, isRetake) {
 }
 
 /** The answers, the advice and the way on. */
-function guidance(visit, finding, save) {
-  const { diagnosis, inquiry } = finding ?? {};
-  const canAsk = diagnosis && !inquiry && inquiryOf(diagnosis, {}, visit.model);
+function guidance(visit, finding) {
+  const { subject, inquiry, confirmed } = finding ?? {};
+  const save = subject && !confirmed && answerSaver(visit, subject);
+  const canAsk = save && !inquiry && inquiryOf(subject.diagnosis, {}, visit.model);
   return [
     inquiry && answersSoFar(inquiry, save),
     canAsk && button([icon("unsure"), say("ask")], () => save({})),

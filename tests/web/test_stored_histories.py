@@ -1,0 +1,95 @@
+"""The histories that earlier releases left on phones open whole."""
+
+import csv
+import zipfile
+from base64 import b64decode
+
+import pytest
+from playwright.sync_api import expect
+
+from web.browsing import STORED, export, limit_storage, restore, stored_history, table, title
+
+pytestmark = pytest.mark.slow
+RELEASES = [path.stem.removeprefix("history-") for path in sorted(STORED.glob("history-*.json"))]
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_check_and_photo_opens_and_is_exported(page, server, release):
+    stored = stored_history(release)
+    restore(page, server, stored)
+    expect(page.locator(".row")).to_have_count(len(stored["visits"]))
+    leaves = [(visit, leaf) for visit in stored["visits"] for leaf in visit["leaves"]]
+    assert {row["id"]: (row["check"], row["photo"], row["confirmed"]) for row in table(page)} == {
+        leaf["id"]: (visit["id"], leaf["name"], leaf["confirmed"]) for visit, leaf in leaves
+    }
+    with zipfile.ZipFile(export(page, "Export all photos")) as archive:
+        photos = [archive.read(name) for name in archive.namelist() if name.endswith(".jpg")]
+    assert sorted(photos) == sorted(map(b64decode, stored["photos"].values()))
+    for visit, leaf in leaves:
+        page.goto(f"{server}#/visit/{visit['id']}/{leaf['id']}")
+        expect(page.get_by_text(leaf["name"])).to_be_visible()
+        expect(page.locator("canvas")).to_have_count(int(leaf["id"] in stored["photos"]))
+
+
+@pytest.mark.phone(timezone_id="Asia/Dhaka")
+def test_the_first_release_gains_the_fields_that_it_lacked(page, server):
+    restore(page, server, stored_history("0.2.0"))
+    expect(page.locator(".row strong")).to_have_text(
+        ["Not sure: take the photo again", "Brown spot", "খোলপচা"]
+    )
+    columns = ("time", "photo", "label", "diseased", "confirmed")
+    assert [tuple(row[name] for name in columns) for row in table(page)] == [
+        ("2026-11-03T05:40:00", "blast-0.jpg", "blast", "true", "খোলপচা"),
+        ("2026-11-03T10:00:00", "brown_spot-0.jpg", "brown_spot", "true", ""),
+        ("2026-11-03T10:00:00", "healthy-0.jpg", "healthy", "false", ""),
+        ("2026-11-03T10:00:00", "empty.jpg", "", "", ""),
+        ("2026-11-04T10:00:00", "night.jpg", "", "", ""),
+    ]
+    page.get_by_role("link", name="খোলপচা").click()
+    expect(page.get_by_role("img", name="outlined")).to_be_visible()
+    expect(page.get_by_label("What was it really?")).to_have_value("খোলপচা")
+    expect(page.get_by_role("button", name="Add another leaf")).to_have_count(0)
+    page.get_by_label("What was it really?").select_option(label="Not confirmed")
+    page.get_by_role("button", name="Check with a few questions").click()
+    expect(page.get_by_text("Question 1 of")).to_be_visible()
+
+
+def test_answers_and_a_position_are_kept(page, server):
+    restore(page, server, stored_history("0.3.0"))
+    [row] = table(page)
+    assert (row["time"], row["utc_offset"], row["plot"]) == ("2027-01-02T12:00:38", "6", "North")
+    assert (row["latitude"], row["longitude"]) == ("23.99", "90.41")
+    assert row["answers"] == "marks=spots; spots=pointed"
+    assert (row["verdict"], row["conclusion"], row["confirmed"]) == ("unsure", "blast", "blast")
+
+
+def test_a_new_export_repeats_the_old_one_but_for_what_that_got_wrong(page, server):
+    restore(page, server, stored_history("0.4.0"))
+    new = table(page)
+    with (STORED / "export-0.4.0/riceleaf-history.csv").open(encoding="utf-8-sig") as file:
+        old = list(csv.DictReader(file))
+    assert list(new[0]) == [*old[0], "id", "changed", "deleted", "copy_of", "accuracy"]
+    differences = [
+        {name: now[name] for name in then if now[name] != then[name]}
+        for then, now in zip(old, new, strict=True)
+    ]
+    assert differences == [
+        {"answers": "marks=scrapes; insect=folded", "conclusion": "leaf_folder"},  # was withdrawn
+        {},
+        *[{"plot": "Plot 7"}] * 4,
+        {},
+        {"path": old[7]["path"].replace("blast_/", "unlabelled/")},  # confirmed as `blast?`
+    ]
+    assert [row["copy_of"] for row in new] == ["", "", "", new[2]["id"], "", "", "", ""]
+    assert new[0]["accuracy"] == "2500"
+    expect(page.locator(".tally summary")).to_have_text(
+        ["East1 of 2 photos diseased", "Plot 74 of 4 photos diseased"]
+    )
+
+
+def test_an_old_history_opens_on_a_full_device(page, server):
+    restore(page, server, stored_history("0.4.0"), lambda: limit_storage(page, 1))
+    assert len(table(page)) == 8
+    page.locator(".row").first.click()
+    expect(title(page)).to_have_text("Brown spot")
+    expect(page.get_by_text("This is not saved")).to_have_count(0)
