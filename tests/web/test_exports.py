@@ -63,7 +63,8 @@ def test_confirmed_photos_export_upright_in_class_folders_with_their_table(page,
     check(page, leaf("brown_spot"))
     confirm(page, "Something else…", "../খোলপচা/")
     check(page, leaf("healthy"))  # the model's own guess is no label to learn from
-    menu(page, "History")
+    check(page, leaf("healthy", 1))
+    press(page, "Delete this check")
 
     exported = export(page, "Export confirmed photos (3)")
     with zipfile.ZipFile(exported) as archive:
@@ -71,8 +72,8 @@ def test_confirmed_photos_export_upright_in_class_folders_with_their_table(page,
         *names, table_name = archive.namelist()
         rows = list(csv.DictReader(io.StringIO(archive.read(table_name).decode("utf-8-sig"))))
     assert [str(PurePosixPath(name).parent) for name in names] == ["blast", "blast", "_._খোলপচা_"]
-    assert [row["path"] for row in rows] == names
-    assert rows == table(page)[:3]
+    assert [row["path"] for row in rows] == [*names, ""]
+    assert rows == [row for row in table(page) if row["confirmed"] or row["deleted"] == "true"]
 
     subprocess.run([program("unzip"), "-q", exported, "-d", tmp_path], check=True, env=UTF8)
     assert all((tmp_path / name).is_file() for name in names)

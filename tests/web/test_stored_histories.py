@@ -1,13 +1,15 @@
 """The histories that earlier releases left on phones open whole."""
 
 import csv
+import shutil
 import zipfile
 from base64 import b64decode
 
 import pytest
 from playwright.sync_api import expect
 
-from web.browsing import STORED, export, limit_storage, restore, stored_history, table, title
+import riceleaf
+from web.browsing import STORED, export, limit_storage, press, restore, stored_history, table, title
 
 pytestmark = pytest.mark.slow
 RELEASES = [path.stem.removeprefix("history-") for path in sorted(STORED.glob("history-*.json"))]
@@ -85,6 +87,16 @@ def test_a_new_export_repeats_the_old_one_but_for_what_that_got_wrong(page, serv
     expect(page.locator(".tally summary")).to_have_text(
         ["East1 of 2 photos diseased", "Plot 74 of 4 photos diseased"]
     )
+
+
+def test_old_exports_and_a_new_one_give_the_survey_of_the_latest_state(page, server, tmp_path):
+    restore(page, server, stored_history("0.4.0"))
+    page.get_by_role("link", name="সুস্থ").click()
+    press(page, "Delete this check")
+    new = shutil.copy(export(page, "Export a table"), tmp_path / "new.csv")
+    found = riceleaf.survey([new, STORED / "export-0.4.0"], tmp_path / "out", severity=False)
+    assert (found.total.photos, found.total.healthy) == (5, 0)
+    assert found.total.causes == {"brown_spot": 2, "leaf_folder": 2, "blast": 1}
 
 
 def test_an_old_history_opens_on_a_full_device(page, server):
