@@ -91,7 +91,7 @@ def test_a_new_export_repeats_the_old_one_but_for_what_that_got_wrong(page, serv
 
 def test_old_exports_and_a_new_one_give_the_survey_of_the_latest_state(page, server, tmp_path):
     restore(page, server, stored_history("0.4.0"))
-    page.get_by_role("link", name="সুস্থ").click()
+    page.get_by_role("link", name="Confirmed: healthy").click()
     press(page, "Delete this check")
     new = shutil.copy(export(page, "Export a table"), tmp_path / "new.csv")
     found = riceleaf.survey([new, STORED / "export-0.4.0"], tmp_path / "out", severity=False)
