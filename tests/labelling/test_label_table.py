@@ -10,7 +10,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from riceleaf.core.errors import RiceleafError
@@ -62,6 +62,7 @@ class Desk:
         """As the page shows them, which must be what the file holds."""
         self.table.refresh()
         shown = {path.stem: self.table.labels[id_] for id_, path in self.table.paths.items()}
+        assert len(shown) == len(self.table.labels)
         assert shown == {Path(row[0]).stem: row[1] for row in self.open_sheet()[1:]}
         return shown
 
@@ -96,6 +97,11 @@ def no_waiting():
         yield
 
 
+UNDONE_THEN_MOVED = [("type", "a", "blast"), ("save",), ("page", "a", None), ("rename",)]
+
+
+@example([*UNDONE_THEN_MOVED, ("page", "a", "healthy"), ("type", "a", "rat"), ("save",)])
+@example([*UNDONE_THEN_MOVED, ("type", "a", "rat"), ("save",), ("page", "a", "healthy")])
 @given(st.lists(steps, min_size=12, max_size=30))
 def test_any_interleaving_of_page_and_sheet_keeps_each_photos_last_label(steps):
     """An edit in the sheet counts from when it is saved, and only if it changed its cell."""

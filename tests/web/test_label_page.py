@@ -201,6 +201,8 @@ def test_two_tabs_show_each_others_labels_and_replace_none_unseen(page, labels, 
     press(page, "u")
     says(page, "Not undone for 1 photo")
     expect(page.locator("#news")).to_contain_text("Took 1 changed row from labels.csv")
+    page.get_by_role("button", name="OK", exact=True).click()
+    expect(page.locator("#news")).to_be_hidden()
     press(page, "u")
     says(page, "Undone for 1 photo.")
     expect(other.locator("[data-state=saved] .state")).to_have_text(["✓ tungro"])

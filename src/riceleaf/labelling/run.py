@@ -9,7 +9,7 @@ from riceleaf.adapting.run import refuse_replacing
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import StrPath, path_text
 from riceleaf.core.paths import relative_path
-from riceleaf.core.progress import note
+from riceleaf.core.progress import counted, note
 from riceleaf.core.results import Results
 from riceleaf.dataset.reader import name_unreadable
 from riceleaf.inputs.columns import Columns
@@ -96,7 +96,7 @@ def open_work(listed: list[Observation], out: Path, model: Model) -> tuple[Pile,
     known = table.ever_listed
     if given := {p.path: p.label for id_, p in by_id.items() if p.label and id_ not in known}:
         table.save(given, by="the listed photos")
-        note(f"Copied the labels that {len(given)} photos already had into {table.path}.")
+        note(f"Copied the labels of {counted(len(given), 'photo')} into {table.path}.")
     if table.unwritten:
         note(table.unwritten)
     return Pile(paths, table.paths, model), table

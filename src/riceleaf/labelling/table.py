@@ -14,7 +14,7 @@ from riceleaf.core.errors import RiceleafError, UnreadablePhotoError, UsageError
 from riceleaf.core.files import path_text, replacing
 from riceleaf.core.guard import keep_original
 from riceleaf.core.paths import relative_path
-from riceleaf.core.progress import note, some, track
+from riceleaf.core.progress import counted, note, some, track
 from riceleaf.diseases.names import RICE, class_key, match_names, means_no_label
 from riceleaf.inputs.locating import existing_file
 from riceleaf.labelling.history import Changes, History, Rows, Save
@@ -54,6 +54,7 @@ class LabelTable:
         self.classes: dict[str, int] = {}  # each with a place that it keeps for good
         self.news = ""  # what became of the last edits in a sheet
         self.unwritten: str | None = None  # why `labels.csv` is behind the history
+        self._pile: Collection[Path] = ()  # where moved photos are looked for
         self._headings: dict[str, str] = {}
         self._order: list[str] = []  # the keys, as the user has sorted the rows
         self._written: Rows | None = {}  # what `labels.csv` holds, if it is known
@@ -84,6 +85,7 @@ class LabelTable:
                 time.sleep(_SAVING_SECONDS)
                 if stamp == (stamp := self._stamp_on_disk()):
                     break
+            listed = set(self._history.rows)
             if stamp:
                 self._read(modified_ns=stamp[0])
             else:
@@ -92,6 +94,9 @@ class LabelTable:
                     self.labels and f"{LABELS} was moved or deleted, so it is written again."
                 )
             self._stamp = stamp
+            added = (row for key, row in self._history.rows.items() if key not in listed)
+            if self._pile and not all(existing_file(self.path.parent, r[PATH]) for r in added):
+                self.find_moved(self._pile)
         if self._written == self._history.rows:
             self.unwritten = None
         else:
@@ -118,11 +123,14 @@ class LabelTable:
         `digests` are those of photos that were read, and may have been moved since.
         """
         self.refresh()
+        out, rows = self.path.parent, self._history.rows
         keys, changes = self._keys(), dict[str, Cells | None]()
+        # An open sheet may still hold a removed row, under a path from before its photo was moved.
+        removed = {r.get(DIGEST): key for key, r in self._history.every_row() if key not in rows}
         for photo, label in labels.items():
-            key = keys.get(photo_id(photo, self.path.parent)) or _new_key()
-            row = self._history.rows.get(key, {PATH: relative_path(photo, self.path.parent)})
             digest = _short(digests[photo]) if photo in digests else _digest(photo)
+            key = keys.get(photo_id(photo, out)) or removed.pop(digest, "") or _new_key()
+            row = rows.get(key, {PATH: relative_path(photo, out)})
             row = filled(row | {LABEL: label or SKIPPED, DIGEST: digest})
             changes[key] = None if label is None and not has_notes(row) else row
         self._change(by, changes)
@@ -155,7 +163,7 @@ class LabelTable:
 
     def find_moved(self, pile: Collection[Path]) -> None:
         """Point each row whose photo has been moved or renamed to the file with that content."""
-        rows = self._history.rows
+        rows, self._pile = self._history.rows, pile
         checked = track(rows.items(), "Checking the labelled photos", len(rows))
         found = {key: _digest(self._photo(row[PATH])) for key, row in checked}
         lost = {key: row for key, row in rows.items() if row.get(DIGEST, found[key]) != found[key]}
@@ -183,7 +191,7 @@ class LabelTable:
             self._change("riceleaf", changes)
             self.refresh()
         self._tell(
-            moved_to and f"Found {len(moved_to)} labelled photos that had been moved or renamed.",
+            moved_to and f"Found {counted(len(moved_to), 'moved photo')} by content.",
             changed and f"These photos have changed, so label them again: {some(changed)}.",
         )
 
@@ -215,15 +223,17 @@ class LabelTable:
                 version=sheet.version, modified_ns=modified_ns, rows=differences(base, saved)
             )
             changes = merged(base, save.rows, now)
+        latest = dict(self._history.every_row())
         for key, row in changes.items():
             # A row that was typed or pointed elsewhere is for the photo that lies there now.
             if row and (DIGEST not in row or (save and row[PATH] != now.get(key, {}).get(PATH))):
-                row |= filled(row | {DIGEST: _digest(self._photo(row[PATH]))})
+                digest = _digest(self._photo(row[PATH])) or latest.get(key, {}).get(DIGEST, "")
+                row |= filled(row | {DIGEST: digest})
         if changes or (save and save.rows):
             self._change(by, changes, save)
         names = [Path((row or now[key])[PATH]).name for key, row in changes.items()]
         news = [
-            f"Took {len(names)} changed row{'s' * (len(names) != 1)} from {by} at "
+            f"Took {counted(len(names), 'changed row' if now else 'row')} from {by} at "
             f"{datetime.now():%H:%M}{': ' + some(names) if names else ''}."
         ]
         if stale:
@@ -265,7 +275,9 @@ class LabelTable:
 
     def _adopt(self, *new_classes: str) -> None:
         rows = self._history.rows.values()
-        spellings = self._spellings(row[LABEL] for row in rows if not means_no_label(row[LABEL]))
+        spellings = self._spellings(
+            k for k in {row[LABEL] for row in rows} if not means_no_label(k)
+        )
         labels = {self._id(row[PATH]): spellings.get(row[LABEL], SKIPPED) for row in rows}
         if labels != self.labels:
             self.labels = labels

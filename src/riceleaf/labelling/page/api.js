@@ -13,7 +13,9 @@ async function call(path, body) {
 export const SKIPPED = "";
 export const inWords = (label) => label.replaceAll("_", " ");
 export const photos = (count) => `${count.toLocaleString("en")} photo${count === 1 ? "" : "s"}`;
-export const percent = (share) => `${Math.round(100 * share)}%`;
+/** Rounded as in the report, so that both show one score. */
+export const percent = (share) =>
+  `${(100 * share).toLocaleString("en", { maximumFractionDigits: 0, roundingMode: "halfEven" })}%`;
 
 export const getStatus = () => call("status");
 /** The photos to label next, or with `{ label }` those that have it, or `{ like }` a class. */

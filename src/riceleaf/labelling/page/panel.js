@@ -4,7 +4,7 @@ import { SKIPPED, inWords, percent, photos, writeModel } from "./api.js";
 import { button, h, put } from "./dom.js";
 
 const $ = (selector) => document.querySelector(selector);
-const range = ({ low, high }) => `${Math.round(100 * low)}–${percent(high)}`;
+const range = ({ low, high }) => `${percent(low).slice(0, -1)}–${percent(high)}`;
 
 const CLASS_KEYS = [..."1234567890qwerty"];
 const UNLABELLED = ["Photos to label", {}];
@@ -25,6 +25,8 @@ function draw(selector, state, content) {
 }
 
 const announce = (type, detail) => () => dispatchEvent(new CustomEvent(type, { detail }));
+
+const hideNews = () => put($("#news"));
 
 function classButton(name) {
   const key = CLASS_KEYS[places[name]]?.toUpperCase();
@@ -70,7 +72,7 @@ export function showStatus(latest) {
       button(`${more} more ${inWords(name)}`, announce("find", name)),
     ),
   );
-  draw("#news", status.news, () => status.news);
+  draw("#news", status.news, () => status.news && [status.news, button("OK", hideNews)]);
   drawModel();
   const given = [...counts, ["skipped", status.skipped]].filter(([, count]) => count);
   put(
