@@ -25,6 +25,7 @@ QUICK = "--recipe quick.toml --epochs 1"
 COMMANDS = {
     "diagnose photos/blast/000.jpg": "base",
     "diagnose photos --model lite --output all.csv --heatmaps maps --embeddings e.npz": "base",
+    "diagnose all.csv --model lite": "base",
     "--version": "base",
     "guide blast": "base",
     "site public --model lite": "base",

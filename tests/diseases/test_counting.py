@@ -84,8 +84,8 @@ def test_the_bundled_classes_need_no_translations():
 
 
 def test_plots_match_by_their_words_and_numbers():
-    assert len(set(map(plot_key, ["Plot 7", "Plot7", "plot_07", "PLOT-\u09ed"]))) == 1
-    assert len(set(map(plot_key, ["1-2", "1.2", "12"]))) == 3
+    assert len(set(map(plot_key, ["Plot 7", "Plot7", "plot_07", "Plot 7.0", "PLOT-\u09ed"]))) == 1
+    assert len(set(map(plot_key, ["1-2", "1.2", "1.02", "1.20", "12", "N", "N-", "9" * 5000]))) == 8
 
 
 def test_a_person_outranks_the_questions_and_those_the_model():

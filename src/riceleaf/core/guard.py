@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import ORIGINALS, replacing, write_text
-from riceleaf.core.progress import note
+from riceleaf.core.progress import note, some
 from riceleaf.core.tree import file_digest
 
 
@@ -42,8 +42,8 @@ class Guard:
     @contextmanager
     def replacing(self, old: Iterable[Path], drafts: Iterable[Path]) -> Iterator[None]:
         """Wraps the step that puts the drafts in place. Edited files are copied first."""
-        for file in filter(self.is_edited, old):
-            note(f"Kept the earlier {file.name} as {keep_original(file)}.")
+        if kept := {file.name: keep_original(file) for file in old if self.is_edited(file)}:
+            note(f"Kept a copy of the earlier {some(kept)} in a folder {ORIGINALS} beside it.")
         new = [file_digest(draft) for draft in drafts]
         # The old digests stand until the files are replaced, in case that fails.
         write_text(self._record, "\n".join([*self._digests(), *new]))

@@ -61,10 +61,11 @@ def name_key(name: str) -> str:
 
 
 def plot_key(name: str) -> str:
-    """`Plot 7`, `plot_7` and `Plot07` are one plot. `1-2`, `1.2` and `12` are three."""
-    folded = unicodedata.normalize("NFKC", name).casefold()
-    pieces = re.findall(r"\d+|[^\d\s_\-\u200b\ufeff]+", folded)
-    return "".join(f"<{int(piece)}>" if piece.isdecimal() else piece for piece in pieces)
+    """`Plot 7`, `plot_07` and `Plot7.0` are one plot. `1-2`, `1.2`, `1.02` and `12` are four."""
+    folded = unicodedata.normalize("NFKC", name).casefold().strip()
+    folded = re.sub(r"\d", lambda digit: str(int(digit[0])), folded)
+    marked = re.sub(r"0*(\d+(?:\.\d+)*)", r"<\1>", folded).replace(".0>", ">")
+    return re.sub(r"[\s_\u200b\ufeff]|-(?!$)", "", marked)  # `N-` is a treatment of its own
 
 
 def class_key(name: str) -> str:

@@ -121,7 +121,8 @@ DIAGNOSES = Kind(
 )
 # It lists every answer that was typed into a form, and so repeats the photos' names.
 AUDIT_LOG = Kind("a form's audit log", ("event node start end",), is_export=False)
-PLAIN = Kind("a table", (), _GUESSES, is_export=False)
+_OF_LABEL = "drawn_at_random|content_digest|sheet_version"  # the columns that `label` adds
+PLAIN = Kind("a table", (), _GUESSES, _OF_LABEL, is_export=False)
 _EXPORTS = (SURVEY, APP, KOBO, ODK, FIELD_BOOK, AUDIT_LOG)
 
 

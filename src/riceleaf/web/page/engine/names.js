@@ -28,11 +28,14 @@ const bareKey = (name) =>
     .replace(/rice|paddy/g, "")
     .replace(/^\p{Nd}+[.-]?|disease$/gu, "");
 
-/** `Plot 7`, `plot_7` and `Plot07` are one plot. `1-2`, `1.2` and `12` are three. */
+/** `Plot 7`, `plot_07` and `Plot7.0` are one plot. `1-2`, `1.2`, `1.02` and `12` are four. */
 export const plotKey = (name) =>
   folded(name)
-    .replace(/\p{Nd}+/gu, (digits) => `<${BigInt([...digits].map(digitValue).join(""))}>`)
-    .replace(/[\s_\-\u200b]/g, "");
+    .trim()
+    .replace(/\p{Nd}/gu, digitValue)
+    .replace(/0*(\d+(?:\.\d+)*)/g, "<$1>")
+    .replaceAll(".0>", ">")
+    .replace(/[\s_\u200b]|-(?!$)/g, "");
 
 /** Unicode lists each script's digits in order, from zero. */
 function digitValue(digit) {
