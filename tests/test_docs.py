@@ -60,7 +60,8 @@ def files(tmp_path_factory):
     rows = [f"{p},{n % 2},2025-08-0{n + 1},V{n % 2},none" for n, p in enumerate(leaves)]
     (home / "fieldbook.csv").write_text("\n".join(["path,plot,date,variety,treatment", *rows]))
     (home / "layout.csv").write_text("plot,variety\n1,IR64")
-    (home / "riceleaf-history.csv").write_text(
+    (home / "from-staff").mkdir()
+    (home / "from-staff" / "riceleaf-history.csv").write_text(
         "path,date,plot,check,verdict,label,confirmed\na/1.jpg,2025-08-01,1,c,diagnosed,blast,"
     )
     (home / "bn.json").write_text(json.dumps({"language": "bn"}))

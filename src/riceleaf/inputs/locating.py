@@ -88,7 +88,8 @@ def locate(
     named = listing.sources if references[0].has_id or len(listing.sources) == 2 else ()
     for photos in (below([home]), _photos_nearby(home, references), below(named)):
         found = _match(references, list(photos), direct, listing)
-        if searched := [path for path, at in zip(found, direct, strict=True) if path and not at]:
+        searched = [path for path, at in zip(found, direct, strict=True) if path and not at]
+        if searched and not references[0].has_id:
             folder = os.path.commonpath([path.parent.absolute() for path in searched])
             listing.say(f"Found the photos of {table} in {folder}.")
         if any(found):

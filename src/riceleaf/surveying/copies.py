@@ -27,7 +27,7 @@ def to_search(photos: Sequence[SurveyPhoto]) -> set[int]:
 
 def _is_settled(photos: Sequence[SurveyPhoto]) -> bool:
     """Whether one phone has marked their copies. A second search could contradict its tally."""
-    return all(one.copy_of and one.export == photos[0].export for one in photos)
+    return all(p.copy_of and p.keeps_answer and p.export == photos[0].export for p in photos)
 
 
 def add_groups(photos: Sequence[SurveyPhoto], store: FrameStore, listing: Listing) -> None:

@@ -24,6 +24,7 @@ class SurveyPhoto(Observation):
     """A row of `photos.csv`."""
 
     finding: Finding = field(default=Finding("unreadable"))
+    keeps_answer: bool = False  # the phone's answer stands, as the phone saw the original photo
     measured: float | None = None  # riceleaf's severity, which a person's outranks
     corrected_severity: float | None = None  # typed into an earlier `photos.csv`
     digest: str = ""  # empty if the file was not read
@@ -60,26 +61,19 @@ def examine_photos(
     photos: Sequence[SurveyPhoto],
     model: Model,
     *,
-    judge_again: bool,
     severity: bool,
     searched: Collection[int],
     store: FrameStore,
 ) -> None:
-    """Diagnose and measure each photo, and describe those whose `id()` is in `searched`.
-
-    A phone's answer stands, as it saw the original photo, unless `judge_again` with another model.
-    """
+    """Diagnose and measure each photo, and describe those whose `id()` is in `searched`."""
 
     def examine(one: SurveyPhoto) -> None:
         photo = PhotoSteps(one.path, larger=[READ_SIZE] * severity)
-        from_phone = bool(one.check and one.answer)
         try:
             if id(one) in searched:
                 sample = inspect_photo(Observation(one.path), photo, store)
                 one.digest, one.perceptual_hash = sample.digest, sample.perceptual_hash
-            if not from_phone or (
-                judge_again and one.answer and one.answer.model != model.info.name
-            ):
+            if not one.keeps_answer:
                 d = judge_reading(None, *read(photo, model), model.info)
                 candidates = "; ".join(d.candidates)
                 one.answer = Answer(
@@ -87,7 +81,7 @@ def examine_photos(
                 )
             one.measured = severity_of(photo) if severity else None
         except UnreadablePhotoError as error:
-            if not one.answer or (one.answer.verdict == "unreadable" and not from_phone):
+            if not one.answer or (one.answer.verdict == "unreadable" and not one.check):
                 one.remark(error.reason)
 
     for _ in track(map_ahead(examine, photos), "Diagnosing", len(photos)):

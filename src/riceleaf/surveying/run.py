@@ -79,11 +79,13 @@ def survey(
         said, photos = len(listing.notes), [SurveyPhoto(**vars(one)) for one in listing.photos]
         photos.sort(key=_in_the_field)
         listing.photos = []
+        for one in photos:
+            if one.check and one.answer:
+                one.keeps_answer = model is None or one.answer.model == opened.info.name
         with frame_store() as store:
             examine_photos(
                 photos,
                 opened,
-                judge_again=model is not None,
                 severity=severity,
                 searched=to_search(photos),
                 store=store,
