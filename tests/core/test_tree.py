@@ -1,5 +1,6 @@
 """A ZIP is a folder, and each page of a TIFF is a photo, for every command."""
 
+import os
 import zipfile
 from pathlib import Path
 
@@ -79,3 +80,11 @@ def test_each_page_of_a_tiff_is_a_photo(tmp_path):
     riceleaf.survey(tmp_path / "A", tmp_path / "out", "lite", severity=False)
     assert len(rows_of(tmp_path / "out" / "photos.csv")) == 3
     assert len(riceleaf.measure(tmp_path / "out" / "photos.csv")) == 3
+
+
+def test_a_zip_is_left_closed_so_that_windows_can_move_it(folder, tmp_path):
+    file = zipped(folder, tmp_path / "week.zip")
+    digests = [tree.file_digest(photo) for photo in tree.find_photos(file)]
+    assert str(file) not in map(os.path.realpath, Path("/proc/self/fd").glob("*"))  # on Linux
+    moved = file.rename(tmp_path / "done.zip")
+    assert [tree.file_digest(photo) for photo in tree.find_photos(moved)] == digests

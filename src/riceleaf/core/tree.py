@@ -34,12 +34,16 @@ class Stamp(NamedTuple):
 
 
 class _Zip:
-    """The files of a ZIP, by their paths inside it."""
+    """The files of a ZIP, by their paths inside it.
+
+    It is open only during a read, as Windows lets no one move or delete an open file.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self._lock = path, threading.Lock()
         try:
-            self._file = zipfile.ZipFile(path)
+            with path.open("rb") as opened:
+                self._file = zipfile.ZipFile(opened)
         except _ZIP_ERRORS as error:
             raise OSError(errno.EIO, "the ZIP is cut off or damaged", str(path)) from error
         self.files: dict[str, zipfile.ZipInfo] = {}
@@ -63,7 +67,11 @@ class _Zip:
             limit = f"{MAX_UNZIPPED_BYTES // 10**9} GB"
             raise OSError(errno.EFBIG, f"the limit for a file in a ZIP is {limit}", place)
         try:
-            with self._lock, self._file.open(member) as stream:
+            with (
+                self._lock,
+                self.path.open("rb") as self._file.fp,
+                self._file.open(member) as stream,
+            ):
                 return stream.read(member.file_size + 1)
         except _ZIP_ERRORS as error:
             cause = "the ZIP is damaged, has a password or is packed in a rare way; unzip it first"
@@ -93,7 +101,7 @@ def _in_zip(path: Path) -> tuple[_Zip, str] | None:
 
 def _zip_at(file: Path) -> _Zip:
     status = file.stat()
-    # A forked process must not share its parent's place in the file.
+    # A forked process must not inherit a lock that is held.
     return _opened(file, status.st_ino, status.st_size, status.st_mtime_ns, os.getpid())
 
 
