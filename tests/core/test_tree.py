@@ -88,3 +88,13 @@ def test_a_zip_is_left_closed_so_that_windows_can_move_it(folder, tmp_path):
     assert str(file) not in map(os.path.realpath, Path("/proc/self/fd").glob("*"))  # on Linux
     moved = file.rename(tmp_path / "done.zip")
     assert [tree.file_digest(photo) for photo in tree.find_photos(moved)] == digests
+
+
+def test_names_that_windows_forbids_are_read_from_a_zip_and_get_heat_maps(tmp_path):
+    names = ("c:/a.jpg", "1:2.jpg", "at 10:30.jpg", "blast?/a.jpg", "blast*/a.jpg", "dry /a.jpg")
+    with zipfile.ZipFile(file := tmp_path / "a.zip", "w") as archive:
+        for seed, name in enumerate(names):
+            archive.writestr(name, encode(draw_leaf("blast", seed)))
+    answers = riceleaf.diagnose(file, "lite", heatmaps=tmp_path / "maps")
+    assert [Path(answer.path).is_relative_to(file) for answer in answers] == [True] * len(names)
+    assert len(list((tmp_path / "maps").rglob("*.heatmap.jpg"))) == len(names)

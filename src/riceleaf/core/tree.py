@@ -49,8 +49,9 @@ class _Zip:
         self.files: dict[str, zipfile.ZipInfo] = {}
         self.folders: dict[str, set[str]] = defaultdict(set, {".": set()})
         for member in self._file.infolist():
-            # A name such as `../a.jpg` must not lead out of the ZIP.
+            # A name such as `../a.jpg`, or on Windows `c:/a.jpg`, must not lead out of the ZIP.
             steps = [s for s in re.split(r"[/\\]", _name_of(member)) if s not in ("", ".", "..")]
+            steps = [s.replace(":", "_") if os.path.splitdrive(s)[0] else s for s in steps]
             if steps and not member.filename.endswith(("/", "\\")):
                 self.files["/".join(steps)] = member
                 for at, step in enumerate(steps):

@@ -73,10 +73,8 @@ class PhotoList:
             return Path(f"photo-{_tag(photo.decoded(size).image.tobytes())}.{kind}.jpg")
         path = Path(os.path.abspath(photo.path))
         path = path.relative_to(self._base if path.is_relative_to(self._base) else path.anchor)
-        name = os.fsencode(path.name)
-        stem = path.name if len(name) <= _MAX_NAME_BYTES else f"{path.name[:36]}-{_tag(name)}"
         folders = (re.sub(r"(?i)\.(zip)$", r"_\1", step) for step in path.parent.parts)
-        return Path(*folders, f"{stem}.{kind}.jpg")
+        return Path(*map(_writable, folders), f"{_writable(path.name)}.{kind}.jpg")
 
     @functools.cached_property
     def _base(self) -> Path:
@@ -159,6 +157,13 @@ def _without_repeats(photos: Sequence[Source]) -> list[Source]:
             unseen[own] = False
         kept.append(photo)
     return kept
+
+
+def _writable(name: str) -> str:
+    """Changed if it is too long, or if it comes from a ZIP and this system forbids it."""
+    allowed = re.sub(r'[\x00-\x1f:*?"<>|]|[. ]$', "_", name) if os.name == "nt" else name
+    is_kept = allowed == name and len(os.fsencode(name)) <= _MAX_NAME_BYTES
+    return name if is_kept else f"{allowed[:36]}-{_tag(os.fsencode(name))}"
 
 
 def _tag(content: bytes) -> str:
