@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,8 @@ RAW_SUFFIXES = frozenset(
 )
 ORIGINALS = "riceleaf-originals"  # the folder for copies of edited files that were replaced
 _OWN_PICTURES = (".heatmap.jpg", ".overlay.jpg", ".overlay.png")
+_HELD = (5, 32)  # Windows' codes for moving a file that is open
+_WAITS_SECONDS = (0.01, 0.03, 0.1, 0.3)
 _SYSTEM_NAMES = frozenset(
     {"__macosx", "__pycache__", "system volume information", "lost+found", "temporary items"}
     | {"$recycle.bin", "recycler", "#recycle", "@recycle", "network trash folder"}
@@ -47,6 +50,18 @@ def path_text(path: StrPath) -> str:
     return os.fspath(path).encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
+def move(source: Path, target: Path) -> None:
+    """Windows cannot move or replace an open file, and a virus scanner opens each new one."""
+    for wait in (*_WAITS_SECONDS, None):
+        try:
+            source.replace(target)
+            return
+        except PermissionError as error:
+            if wait is None or getattr(error, "winerror", None) not in _HELD:
+                raise
+            time.sleep(wait)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft path that takes the place of `path` if the block ends well."""
@@ -55,7 +70,11 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("r+b") as written:
             os.fsync(written.fileno())
-        draft.replace(path)
+        try:
+            move(draft, path)
+        except PermissionError as error:
+            cause = "it is read-only, or open in another program such as Excel"
+            raise PermissionError(error.errno, cause, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
 

@@ -81,7 +81,8 @@ def writing_to(output: Path, lock: Path) -> Iterator[None]:
             f"Another job is writing to {output}. Wait for it, or choose another name."
         ) from None
     except OSError as error:
-        cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        is_other = error.filename not in (None, str(output))
+        cause = f"{error.filename}: {error.strerror}" if is_other else error.strerror
         raise RiceleafError(f"{output} cannot be written: {cause or error}.") from error
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.core.files import RESULTS_MARKER, StrPath, write_json
+from riceleaf.core.files import RESULTS_MARKER, StrPath, move, write_json
 from riceleaf.core.guard import Guard, writing_to
 
 _SETTINGS = "settings.json"
@@ -115,7 +115,7 @@ class Results:
         try:
             for source, target in moves:
                 (self.out / target).parent.mkdir(parents=True, exist_ok=True)
-                (self.out / source).replace(self.out / target)
+                move(self.out / source, self.out / target)
             (self.out / _MOVES).unlink()
             (self.draft / _SETTINGS).unlink(missing_ok=True)
         except OSError as error:
@@ -132,6 +132,6 @@ class Results:
             for source, target in reversed(json.loads((self.out / _MOVES).read_bytes())):
                 if os.path.lexists(self.out / target) and not os.path.lexists(self.out / source):
                     (self.out / source).parent.mkdir(parents=True, exist_ok=True)
-                    (self.out / target).replace(self.out / source)
+                    move(self.out / target, self.out / source)
             (self.out / _MOVES).unlink()
         shutil.rmtree(self.out / _REPLACED, ignore_errors=True)
