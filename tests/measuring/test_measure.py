@@ -160,6 +160,29 @@ def test_a_dead_leaf_is_wholly_diseased():
     assert measure_photo(plain(((170, 125, 70), dead))).severity == 100
 
 
+@pytest.mark.parametrize(
+    ("colour", "paper"), [((70, 48, 42), (240, 240, 240)), ((180, 176, 170), PAPERS["blue"])]
+)
+def test_a_dead_leaf_of_any_colour_is_never_left_out(colour, paper):
+    dead = [(50, 280), (350, 280), (550, 300), (350, 320), (50, 320)]
+    result = measure_photo(plain(LEAF, (colour, dead), paper=paper))
+    assert result.leaves[1].severity == 100 or result.leaves[1].reason == refusals.NO_GREEN
+
+
+@pytest.mark.parametrize("colour", [(40, 150, 60), (245, 230, 110)])
+def test_a_green_or_yellow_card_is_no_leaf(colour):
+    card = (colour, box(60, 250, 210, 380))
+    assert len(measure_photo(plain(LEAF, card)).leaves) == 1
+    assert measure_photo(plain(card)).reason == refusals.NO_LEAF
+
+
+def test_yellowing_is_reported_apart_from_lesions():
+    yellow = ((190, 185, 50), box(50, 280, 550, 320)), (BROWN, box(200, 290, 300, 310))
+    result = measure_photo(plain(LEAF, *yellow))
+    assert [leaf.yellowing for leaf in result.leaves] == pytest.approx([0, 90], abs=3)
+    assert (result.severity, result.yellowing) == pytest.approx((5, 45), abs=1.5)
+
+
 def _fading():
     pixels = np.array(plain((GREEN, box(50, 180, 550, 220))))
     pixels[180:220, 50:550, 0] = np.interp(np.arange(500), (0, 100, 500), (115, 142, 152))

@@ -107,4 +107,6 @@ def _notes(leaf: "Leaf") -> str:
         size = "" if leaf.longest_lesion_mm is None else f"{leaf.longest_lesion_mm:g} mm, "
         length = "leaf" if leaf.whole else "part shown"
         notes.append(f"Longest: {size}{leaf.longest_lesion_share:.0%} of the {length}.")
+    if (leaf.yellowing or 0) >= 5:  # less is found beside most lesions
+        notes.append(f"Another {leaf.yellowing:.0f}% is yellow.")
     return " ".join(notes)

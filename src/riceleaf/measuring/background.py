@@ -127,7 +127,8 @@ def find_objects(pixels: Pixels, background: Background) -> Mask:
     skylit = (warm < 0) & (distance < 1)
     paper = ((distance < 0.45) | skylit) & (dark < 1) & (dark > -0.15)
     paper |= _joined_without_edge(paper, soft, (distance < 3) & (green < 0.2))
-    thing = ((distance > 1) | (dark < -0.5)) & ~paper
+    dark_brown = (dark > 1.1) & (warm > 0.25) & (green < 0.03)  # a leaf's shadow is more olive
+    thing = ((distance > 1) | (dark < -0.5) | dark_brown) & ~paper
 
     # JPEG smears a leaf's colour over the paper beside it, so seeds keep well clear of the edge.
     # On pale paper a dark pixel is surely leaf, so seeds may come closer. This keeps thin tips.

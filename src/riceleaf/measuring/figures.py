@@ -53,13 +53,14 @@ def summarise(
         # A mean over the other leaves would leave out the worst ones.
         which = f"Leaf {refused[0].number}: " if len(leaves) > 1 else ""
         return Measurement(reason=which + refused[0].reason, leaves=leaves)
-    diseased = sum(t.lesions.sum() * t.blade.step**2 for t in traces if t.lesions is not None)
-    severity = _percent(diseased, sum(t.leaf.sum() * t.blade.step**2 for t in traces))
+    area, diseased, yellowed = np.sum([trace.areas for trace in traces], axis=0)
+    severity = _percent(diseased, area)
     return Measurement(
         severity=severity,
         rating=rating.grade(severity) if rating else None,
         lesions=sum(leaf.lesions or 0 for leaf in leaves),
         lesion_share_of_photo=round(diseased / math.prod(photo.image.size), 7),
+        yellowing=_percent(yellowed, area),
         leaves=leaves,
     )
 
@@ -93,6 +94,7 @@ def _leaf(
         area_mm2=round(area * mm**2, 1) if mm else None,
         longest_lesion_mm=round(longest * mm, 1) if mm else None,
         lesion_areas_mm2=(areas * mm**2).round(2).tolist() if mm else None,
+        yellowing=_percent(trace.areas[2], trace.areas[0]),
     )
 
 

@@ -11,7 +11,8 @@ from riceleaf.photos import Pixels
 
 _NONE = "no figure"
 _LONG_SIDES = (900, 2400)
-_LEAF, _LESION, _REFUSED = (0, 230, 255), (255, 0, 200), (255, 120, 0)  # not leaf colours
+# No leaf has these colours.
+_LEAF, _LESION, _YELLOWED, _REFUSED = (0, 230, 255), (255, 0, 200), (40, 60, 255), (255, 120, 0)
 
 
 def draw_overlay(pixels: Pixels, traces: list[Trace], measurement: Measurement) -> Image.Image:
@@ -20,12 +21,16 @@ def draw_overlay(pixels: Pixels, traces: list[Trace], measurement: Measurement) 
     zoom = float(np.clip(long_side, *_LONG_SIDES)) / long_side
     size = [max(1, round(side * zoom)) for side in pixels.shape[1::-1]]
     canvas = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
-    leaves, lesions, refused = np.zeros((3, *canvas.shape[:2]), np.uint8)
+    leaves, lesions, yellowed, refused = np.zeros((4, *canvas.shape[:2]), np.uint8)
     for trace in traces:
         trace.blade.paint(refused if trace.lesions is None else leaves, trace.leaf, zoom)
         if trace.lesions is not None:
             trace.blade.paint(lesions, trace.lesions, zoom)
+        if trace.yellowed is not None:
+            trace.blade.paint(yellowed, trace.yellowed, zoom)
     line = 1 + max(size) // 1500
+    dots = np.s_[:: 4 * line, :: 4 * line]
+    canvas[dots][yellowed[dots] > 0] = _YELLOWED
     for mask, colour in ((refused, _REFUSED), (leaves, _LEAF), (lesions, _LESION)):
         canvas[_around(mask, line)] = colour
     inside = lesions > 0

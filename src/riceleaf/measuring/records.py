@@ -8,7 +8,7 @@ from riceleaf.tables.records import Records
 from riceleaf.tables.table import Table
 
 _NOTEBOOK_COLUMNS = (
-    *("path", "leaf", "severity", "rating", "lesions"),
+    *("path", "leaf", "severity", "yellowing", "rating", "lesions"),
     *("longest_lesion_share", "longest_lesion_mm", "reason"),
 )
 
@@ -33,6 +33,7 @@ class Leaf(BaseModel):
     area_mm2: float | None = None
     longest_lesion_mm: float | None = None
     lesion_areas_mm2: list[float] | None = None
+    yellowing: float | None = None  # percent of the leaf's area that is yellow, but no lesion
     reason: str = ""  # why there is no figure
 
 
@@ -46,6 +47,7 @@ class Measurement(BaseModel):
     rating: str | None = None
     lesions: int | None = None
     lesion_share_of_photo: float | None = None  # 0–1
+    yellowing: float | None = None  # percent of all leaf area that is yellow, but no lesion
     reason: str = ""  # why there is no figure
     unreadable: bool = False
     overlay_file: str | None = None

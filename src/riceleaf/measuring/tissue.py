@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from riceleaf.measuring.background import Floats
+from riceleaf.measuring.background import Flags, Floats
 from riceleaf.measuring.blades import Blade
 
 # From RGB to brightness and the two axes of the hue circle, on which yellow is 60° and green 120°.
@@ -19,6 +19,7 @@ _HUE_PLANE = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -0.5, -0.5], [0, 0.866, -0.866
 _GREEN_HUES = (54, 150)  # in photos, healthy rice can be as yellow as 60°
 _DEAD_HUES = (10, 46)
 _LEAST_GREEN_SHARE = 0.04
+_YELLOW_HUE, _YELLOW_RED = 66, 130  # with less red than this, yellow is only olive
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Tissue:
     greenness: Floats  # 1 where healthy; 0 at the hue where a lesion begins, and for any grey
     saturation: Floats  # 1 where healthy
     lightness: Floats  # the logarithm of brightness
+    yellow: Flags  # by its own colour, as the whole leaf may have yellowed
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ def read_tissue(blade: Blade, gains: Floats) -> Tissue | NoGreen:
         greenness=y * (cos / usual) - x * (sin / usual),
         saturation=saturation / _quantile(saturations[green], 0.5),
         lightness=np.log(light),
+        yellow=(x > y / math.tan(math.radians(_YELLOW_HUE))) & (blade.pixels[..., 0] > _YELLOW_RED),
     )
 
 

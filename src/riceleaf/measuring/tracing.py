@@ -27,7 +27,14 @@ class Trace:
     blade: Blade
     leaf: Mask
     lesions: Mask | None  # None if refused
+    yellowed: Mask | None = None  # outside the lesions
     reason: str = ""
+
+    @property
+    def areas(self) -> list[float]:
+        """Of the leaf, its lesions and its yellowed tissue, in the photo's pixels."""
+        masks = self.leaf, self.lesions, self.yellowed
+        return [0 if m is None else cv2.countNonZero(m) * self.blade.step**2 for m in masks]
 
 
 def trace_leaves(pixels: Pixels) -> list[Trace]:
@@ -67,9 +74,11 @@ def _find_leaves(
 
 
 def _may_be_leaf(blade: Blade, tissue: Tissue | NoGreen) -> bool:
+    """A card is stubby. A ruler has neither the colour of a leaf nor its tip."""
     if isinstance(tissue, Tissue):
-        return True
-    return tissue.leaf_coloured and blade.slenderness > 4 and bool(blade.cut.mean() < 0.5)
+        return blade.slenderness > 2.5 or bool(blade.cut.any())
+    slender = blade.slenderness > 4 and bool(blade.cut.mean() < 0.5)
+    return slender and (tissue.leaf_coloured or tapers(blade))
 
 
 def _trace(blade: Blade, tissue: Tissue | NoGreen, background: Background, pixels: Pixels) -> Trace:
@@ -87,9 +96,9 @@ def _trace(blade: Blade, tissue: Tissue | NoGreen, background: Background, pixel
         lesions = find_lesions(blade, leaf, tissue)
         if _is_scenery(blade, leaf, lesions, tissue):
             raise Refusal(refusals.NOT_PLAIN)
-        return Trace(blade, leaf, lesions)
+        return Trace(blade, leaf, lesions, (leaf - lesions) & tissue.yellow)
     except Refusal as refusal:
-        return Trace(blade, blade.found, None, str(refusal))
+        return Trace(blade, blade.found, None, reason=str(refusal))
 
 
 def _is_scenery(blade: Blade, leaf: Mask, lesions: Mask, tissue: Tissue) -> bool:
