@@ -23,7 +23,7 @@ from local_photos import (
     read_collection,
 )
 
-from riceleaf.labelling.app import GRID
+from riceleaf.desk.browsing import GRID
 from riceleaf.labelling.learner import Learner
 from riceleaf.labelling.pile import PilePhoto
 from riceleaf.model import Model, open_model

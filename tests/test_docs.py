@@ -89,7 +89,7 @@ def shell(files, tmp_path, monkeypatch):
             printed = subprocess.run(command, check=True, capture_output=True).stdout
             assert program != "curl" or json.loads(printed)[0]["probabilities"]
             return printed
-        if arguments[0] in ("serve", "label") and "--suggest" not in arguments:
+        if arguments[0] in ("serve", "label", "desk") and "--suggest" not in arguments:
             server = servers.enter_context(start_cli(*arguments, "--port", 0))
             servers.callback(server.terminate)
             changes["http://127.0.0.1:8000/"] = address = server.stdout.readline().strip()

@@ -9,6 +9,8 @@ from riceleaf.core.errors import RiceleafError
 if TYPE_CHECKING:
     from riceleaf.adapting.run import adapt as adapt
     from riceleaf.auditing.run import audit as audit
+    from riceleaf.desk.label import label as label
+    from riceleaf.desk.run import open_desk as open_desk
     from riceleaf.diagnosis.questions import ask as ask
     from riceleaf.diagnosis.run import diagnose as diagnose
     from riceleaf.diagnosis.run import diagnose_each as diagnose_each
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
     from riceleaf.diseases.guide import guide as guide
     from riceleaf.evaluation.run import evaluate as evaluate
     from riceleaf.exporting.run import export as export
-    from riceleaf.labelling.run import label as label
     from riceleaf.measuring.records import Measurement as Measurement
     from riceleaf.measuring.run import measure as measure
     from riceleaf.measuring.run import measure_each as measure_each
@@ -47,7 +48,8 @@ _PUBLIC = {
     "guide": ("diseases.guide", None),
     "measure": ("measuring.run", "data"),
     "measure_each": ("measuring.run", "data"),
-    "label": ("labelling.run", "data"),
+    "label": ("desk.label", "data"),
+    "open_desk": ("desk.run", None),
     "serve": ("web.server", None),
     "site": ("web.site", None),
     "survey": ("surveying.run", "data"),

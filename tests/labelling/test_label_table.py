@@ -18,7 +18,7 @@ from riceleaf.core.files import ORIGINALS
 from riceleaf.inputs.observation import Observation
 from riceleaf.inputs.sources import list_photos
 from riceleaf.labelling.history import HISTORY
-from riceleaf.labelling.run import open_work
+from riceleaf.labelling.work import open_work
 from riceleaf.model.metadata import ModelInfo
 
 MODEL = SimpleNamespace(

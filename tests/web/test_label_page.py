@@ -4,14 +4,15 @@ import csv
 from contextlib import contextmanager
 
 import pytest
+from desks import idle_desk
 from leaves import CLASSES
 from playwright.sync_api import expect
 
+from riceleaf.desk.api import create_app
+from riceleaf.desk.secret import RequireSecret
 from riceleaf.diseases.names import in_words
 from riceleaf.inputs.sources import list_photos
-from riceleaf.labelling.app import create_app
-from riceleaf.labelling.run import open_work
-from riceleaf.labelling.secret import RequireSecret
+from riceleaf.labelling.work import open_work
 from riceleaf.web.access import LocalOnly
 from web.browsing import DESKTOP, PHONE
 from web.hosts import running
@@ -23,7 +24,10 @@ TITLE = "Label photos"
 @contextmanager
 def serving(page, pile_folder, out, model):
     pile, table = open_work(list_photos(pile_folder, class_folders=False).photos, out, model)
-    with running(LocalOnly(RequireSecret(create_app(pile, table, model), "secret"))) as url:
+    with (
+        idle_desk(out, model, (pile, table)) as desk,
+        running(LocalOnly(RequireSecret(create_app(desk), "secret"))) as url,
+    ):
         page.goto(f"{url}secret")
         yield pile
 

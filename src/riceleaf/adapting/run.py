@@ -9,24 +9,26 @@ import onnx
 
 from riceleaf.adapting.card import adapted_card, calibrate
 from riceleaf.adapting.validation import (
-    DRAWN,
     beats_guessing,
     cross_validate,
     fit_to,
     judged_apart,
+    rare_classes,
     score_random_sample,
 )
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import StrPath
+from riceleaf.core.progress import note, some
 from riceleaf.core.results import Results
 from riceleaf.dataset.reader import Dataset, read_dataset
 from riceleaf.dataset.seen import pack_seen, unseen
-from riceleaf.dataset.splits import Split, check_classes
+from riceleaf.dataset.splits import MIN_DISTINCT_PHOTOS, Split, check_classes
 from riceleaf.diagnosis.examine import read
 from riceleaf.evaluation.assessment import assess, measure_cost, predict
 from riceleaf.evaluation.metrics import Adaptation, Metrics
 from riceleaf.evaluation.reports.scores import RESULTS, write_results
 from riceleaf.inputs.columns import Columns
+from riceleaf.inputs.kinds import DRAWN
 from riceleaf.inputs.sources import Data
 from riceleaf.model import Model, open_model
 from riceleaf.model.metadata import SEEN_KEY
@@ -44,6 +46,7 @@ def adapt(
     model: Model | StrPath | None = None,
     *,
     drop_others: bool = False,
+    skip_rare: bool = False,
     columns: Columns | None = None,
     overwrite: bool = False,
 ) -> Metrics:
@@ -57,6 +60,7 @@ def adapt(
         out: The folder for the results.
         model: The model to adapt. Default: the bundled one.
         drop_others: Forget the classes that have no photos.
+        skip_rare: Leave out a class with under three distinct photos, instead of stopping.
         columns: The header for each role that riceleaf should not choose: `{"label": "Maladie"}`.
         overwrite: Replace the results that `out` holds.
     """
@@ -70,7 +74,12 @@ def adapt(
             columns=columns,
             also=lambda _, photo: read(photo, base),
         )
-        return write_adapted(dataset, base, results, drop_others)
+        rare = rare_classes(dataset.samples) if skip_rare else set()
+        if rare == set(dataset.labels):
+            raise UsageError(f"Label {MIN_DISTINCT_PHOTOS} distinct photos of a class first.")
+        if rare:
+            note(f"Too few photos to learn from: {some(sorted(rare))}.")
+        return _write_adapted(dataset, base, results, drop_others, rare)
 
 
 def refuse_replacing(base: Model, out: Path) -> None:
@@ -79,8 +88,8 @@ def refuse_replacing(base: Model, out: Path) -> None:
         raise UsageError(f"{out} holds the model to be adapted. Choose another --out.")
 
 
-def write_adapted(
-    dataset: Dataset, base: Model, results: Results, drop_others: bool, rare: Collection[str] = ()
+def _write_adapted(
+    dataset: Dataset, base: Model, results: Results, drop_others: bool, rare: Collection[str]
 ) -> Metrics:
     """Fit, test and write an adapted model. It does not learn the `rare` classes."""
     split = _split(dataset, drop_others, rare)
@@ -133,6 +142,7 @@ def write_adapted(
             before=assess(before),
             kept=kept,
             random_sample=score_random_sample(base.info, labelled, drawn, drop_others),
+            too_rare=sorted(rare),
         ),
     )
     info.card.results = metrics.model_dump(include={"test", "adaptation"})

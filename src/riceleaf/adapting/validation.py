@@ -17,7 +17,6 @@ from riceleaf.evaluation.scores import share
 from riceleaf.model import Reading
 from riceleaf.model.metadata import ModelInfo
 
-DRAWN = "drawn_at_random"  # the column of `labels.csv` that marks a random sample of the pile
 MIN_SCORED = 5  # photos of that sample
 _MAX_FOLDS = 10
 _RANDOM_FOLDS = 5  # fewer, since the labelling page fits them all after each label

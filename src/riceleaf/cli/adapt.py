@@ -16,6 +16,9 @@ def adapt(
         bool,
         Option("--drop-others", help="Forget the classes with no photos: none occurs here."),
     ] = False,
+    skip_rare: Annotated[
+        bool, Option("--skip-rare", help="Leave out a class with under three distinct photos.")
+    ] = False,
     column: options.Column = None,
     overwrite: options.Overwrite = False,
 ) -> None:
@@ -28,6 +31,7 @@ def adapt(
         out,
         model,
         drop_others=drop_others,
+        skip_rare=skip_rare,
         columns=options.columns(column),
         overwrite=overwrite,
     )

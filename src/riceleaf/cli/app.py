@@ -11,6 +11,7 @@ from riceleaf.cli import (
     adapt,
     audit,
     compare,
+    desk,
     diagnose,
     evaluate,
     export,
@@ -34,6 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(desk.desk)
 app.command()(diagnose.diagnose)
 app.command()(guide.guide)
 app.command()(measure.measure)

@@ -3,7 +3,7 @@
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
@@ -20,6 +20,8 @@ _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 _SECONDS_A_LINE = 30
 _NAMED = 5
 _quiet = ContextVar("quiet", default=False)
+# If set, it hears each step's description, count and total, and no bar is shown.
+LISTENER = ContextVar[Callable[[str, int, int], object] | None]("listener", default=None)
 
 
 def printable(text: str) -> str:
@@ -60,7 +62,18 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
     total = total or length_hint(items)
     if total < 2 or RANK > 0 or _quiet.get():
         return iter(items)
+    if listener := LISTENER.get():
+        return _told(items, description, total, listener)
     return (_with_bar if sys.stderr.isatty() else _with_lines)(items, description, total)
+
+
+def _told(
+    items: Iterable[T], description: str, total: int, listener: Callable[[str, int, int], object]
+) -> Iterator[T]:
+    listener(description, 0, total)
+    for done, item in enumerate(items, 1):
+        yield item
+        listener(description, done, total)
 
 
 def _with_bar(items: Iterable[T], description: str, total: int) -> Iterator[T]:

@@ -109,6 +109,7 @@ class Adaptation(BaseModel):
     before: Assessment  # of that model, on the photos that `test` scores
     kept: bool  # false if the adapted model did worse or only guessed, and was not written
     random_sample: RandomScore | None = None  # where `label` chose the other photos as hard ones
+    too_rare: list[str] = []  # the classes that `--skip-rare` left out
 
     def shows_gain(self, after: Scores) -> bool:
         return after.balanced_accuracy.value > self.before.balanced_accuracy.high

@@ -7,6 +7,7 @@ from riceleaf.tables.table import Table
 
 Names = dict[str, tuple[str, ...]]  # for each role, its headers' keys. The first one found wins
 
+DRAWN = "drawn_at_random"  # the column of `labels.csv` that marks a random sample of the pile
 TRUTHS = (
     *("confirmed", "confirmedlabel", "confirmedclass", "truelabel", "trueclass", "true", "truth"),
     *("groundtruth", "actual", "actuallabel", "actualclass", "correctlabel", "correctclass"),
@@ -26,6 +27,7 @@ USUAL: Names = {
     "block": ("block", "rep", "replicate", "replication"),
     "variety": ("variety", "cultivar", "genotype", "accession", "line"),
     "treatment": ("treatment",),
+    "reporter": ("reporter", "observer", "enumerator", "surveyor"),
     "date": (
         *("date", "datetime", "timestamp", "surveydate", "visitdate", "observationdate"),
         *("assessmentdate", "scoringdate", "samplingdate", "photodate", "datetaken"),
@@ -80,7 +82,7 @@ SURVEY = Kind(
     | {"severity": ("severity",), "measured": ("measuredseverity",), "source": ("source",)}
     | {"exported_label": ("confirmedininput",), "model": ("answeredby",)}
     | {"id": ("observationid",), "changed": ("lastchanged",), "accuracy": ("accuracym",)}
-    | {"deleted": ()},
+    | {"deleted": (), "export": ("exportedin",)},
     r"status|cause|group|counted|note|severity_in_input|digest",
 )
 APP = Kind(

@@ -5,14 +5,36 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from riceleaf.core.errors import RiceleafError
+from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.paths import shared_steps
 from riceleaf.core.progress import counted, some
-from riceleaf.diseases.names import class_key
+from riceleaf.diseases.counting import meaning
+from riceleaf.diseases.names import RICE, class_key, match_names, rice_problem
 from riceleaf.inputs.columns import YES, Layout
 from riceleaf.inputs.kinds import TRUTHS
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.observation import LabelSource, Observation, Part, part_named
+from riceleaf.model.metadata import ModelInfo
+
+
+def check_class_names(listing: Listing, info: ModelInfo) -> None:
+    """Refuse to count an unknown word as a disease, unless a person said that it is a class."""
+    sources = {photo.label: photo for photo in listing.photos if photo.label_source == "table"}
+    names = {photo.label for photo in listing.photos} - {""}
+    classes = match_names(names, info.crop == RICE, info.labels)
+    meanings = {name: meaning(classes[name], info.labels) for name in sorted(names)}
+    known = {"", *info.labels}
+    strange = [n for n, m in meanings.items() if m and m[1] not in known and not rice_problem(n)]
+    if "label" not in listing.columns and (doubtful := [n for n in strange if n in sources]):
+        raise UsageError(
+            f"{sources[doubtful[0]].origin}: the column of classes holds "
+            f"{some(map(repr, doubtful))}, which riceleaf does not know. To count each as a "
+            "disease, pass --column label=HEADER. To ignore the column, pass --column label=."
+        )
+    if strange:
+        listing.say(f"Each of these was counted as a disease: {some(map(repr, strange))}.")
+    if ignored := [name for name, meant in meanings.items() if not meant]:
+        listing.say(f"These name no class, and were ignored: {some(map(repr, ignored))}.")
 
 
 def classes_of_rows(layout: Layout) -> list[set[str]]:

@@ -20,6 +20,15 @@ Needs = Literal["files", "labels", "places"]
 
 
 @dataclass
+class TableReading:
+    """How a table was read, for a page that lets its user correct that."""
+
+    headings: list[str]
+    first_rows: list[list[str]]
+    roles: dict[str, str]  # the header of each
+
+
+@dataclass
 class Listing:
     """The importers are handed one, to learn what the user asked for and to add their notes."""
 
@@ -30,6 +39,8 @@ class Listing:
     utc_offset: float | None = None
 
     photos: list[Observation] = field(default_factory=list)
+    rows: list[Observation] = field(default_factory=list)  # the tables', before they are merged
+    readings: dict[str, TableReading] = field(default_factory=dict)  # by title, even after a stop
     empty_classes: set[str] = field(default_factory=set)  # folders that hold no photo
     headers: dict[str, str] = field(default_factory=dict)  # the tables' columns, by `name_key`
     own_headers: dict[str, str] = field(default_factory=dict)  # those that results pass on

@@ -87,8 +87,10 @@ class Observation:
     exported_label: str | None = None  # `label` as it was before a person edited the table
 
     plot: str = ""
+    short_plot: str = ""  # its own name, if a site, block or position was added to tell it apart
     # What the row says of the plot, by role: its `site`, `block`, `variety` and `treatment`.
     design: Mapping[str, str] = field(default_factory=dict)
+    reporter: str = ""  # who took the photo
     day: date | None = None
     clock: time | None = None  # with its UTC offset, if that is known
     position: Position | None = None

@@ -76,7 +76,11 @@ def _put_before_plots(photos: Sequence[Observation], value: Callable[[Observatio
     values = list(map(value, photos))
     spelled = one_spelling(values)
     for photo, found in zip(photos, values, strict=True):
-        photo.plot = "/".join(filter(None, (spelled(found), photo.plot)))
+        _rename(photo, "/".join(filter(None, (spelled(found), photo.plot))))
+
+
+def _rename(photo: Observation, plot: str) -> None:
+    photo.short_plot, photo.plot = photo.short_plot or photo.plot, plot
 
 
 def _tell_sites_apart(photos: Sequence[Observation], listing: Listing) -> None:
@@ -142,7 +146,7 @@ def _tell_places_apart(plot: Sequence[Observation], listing: Listing) -> None:
             exports = {photo.export for photo in place}
             exports -= {photo.export for p in places if p is not place for photo in p}
             for photo in (*place, *(p for p in plot if not p.position and p.export in exports)):
-                photo.plot = f"{name} ({north:.2f}, {east:.2f})"
+                _rename(photo, f"{name} ({north:.2f}, {east:.2f})")
         listing.say(
             f"The plots named {name!r} lie {apart} apart, so each is named after its position too."
         )

@@ -55,7 +55,9 @@ def read_plots(
         design["site"] = [
             "/".join(filter(None, names)) for names in zip(*sites, strict=True)
         ] or design["site"]
+    reporters = layout.cells("reporter")
     for at, photo in zip(rows, photos, strict=True):
+        photo.reporter = reporters[at]
         is_blank = not plots[at] if layout.kind is APP else means_no_label(plots[at])
         photo.plot = (NO_PLOT if is_blank else plots[at]) if has_plots else ""
         photo.design = {

@@ -93,7 +93,9 @@ def _read_survey_rows(
         row.copy_of = own.get("copy_of") or None
         if row.severity == _number(own.get("measured")):
             row.severity = None  # it is riceleaf's own figure
-    _set_export(layout, rows, [], frozenset())
+    export = _export(layout.table, [], frozenset())
+    for row, own in zip(rows, cells, strict=True):  # the desk's table holds several phones' rows
+        row.export = export._replace(title=own["export"]) if own.get("export") else export
 
 
 def _letters(name: str) -> str:

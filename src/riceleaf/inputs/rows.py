@@ -22,7 +22,7 @@ from riceleaf.inputs.labels import (
     name_several,
     only_class,
 )
-from riceleaf.inputs.listing import Listing
+from riceleaf.inputs.listing import Listing, TableReading
 from riceleaf.inputs.locating import Reference, locate
 from riceleaf.inputs.observation import Observation, part_named
 from riceleaf.inputs.plots import read_plots
@@ -34,6 +34,7 @@ from riceleaf.tables.reading import read_sheets
 from riceleaf.tables.table import Table
 
 _Named = tuple[int, Observation]  # a row's place in the table, and a photo that it names
+_ROWS_SHOWN = 3
 _SHOWN_ROLES = {
     "files": (),
     "labels": ("label", "ticked", "guess", "split", "group"),
@@ -75,7 +76,11 @@ def read_rows(tables: Sequence[Table], listing: Listing) -> list[Observation]:
     """An observation for each photo that the sheets of one file name."""
     photos, without = [], []
     for table in tables:
+        first = [list(map(str, row)) for row in table.rows[:_ROWS_SHOWN]]
+        listing.readings[table.title] = reading = TableReading(list(table.headings), first, {})
         layout = read_layout(table, listing.columns, labels=listing.needs != "files")
+        reading.roles.update({role: layout.header(role) for role in layout.roles})
+        reading.roles.update(("path", table.headings[at]) for at in layout.photos[:1])
         if layout.photos or layout.kind is APP:
             photos += _read(layout, listing, tables)
         elif not layout.kind.groups:
@@ -263,7 +268,7 @@ def _describe(layout: Layout, listing: Listing) -> None:
     shown = {
         role: layout.roles[role] for role in _SHOWN_ROLES[listing.needs] if role in layout.roles
     }
-    passed_on = ("site", "block", "variety", "treatment", "split", "group", "check")
+    passed_on = ("site", "block", "variety", "treatment", "reporter", "split", "group", "check")
     used = {*layout.photos, *layout.classes}
     used |= {at for role, at in layout.roles.items() if role not in passed_on}
     own = [

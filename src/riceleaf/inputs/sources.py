@@ -92,7 +92,8 @@ def add_photos(listing: Listing, class_folders: bool) -> None:
         _drop_placeholders(own, listing)
         others += [photo for photo in own if not photo.origin]
     check_headers(listing)
-    listing.photos = [*each_once([row for row in rows if row.origin], listing), *others]
+    listing.rows = [row for row in rows if row.origin]
+    listing.photos = [*each_once(listing.rows, listing), *others]
     if not listing.photos:
         raise RiceleafError("No photo is left of those that were given.")
     for photo in listing.photos:

@@ -116,10 +116,13 @@ class Learner:
         return classes, np.stack([reading.probabilities for reading in readings])
 
 
-def learn(model: Model, pile: Pile, table: LabelTable) -> Learner:
-    """The present state of the work. It also marks the random sample in the table."""
+def learn(model: Model, pile: Pile, table: LabelTable, given: Mapping[str, str] = {}) -> Learner:
+    """The present state of the work. It also marks the random sample in the table.
+
+    `given` holds the labels that came with some photos. The table's outrank them.
+    """
     finished = pile.finished  # read first: it is set only after the last photos are in `photos`
-    learner = Learner(model, pile.photos, table.labels, table.drawn)
+    learner = Learner(model, pile.photos, {**given, **table.labels}, table.drawn)
     # Otherwise the photo at which the random sample ends may still be unread.
     if finished or any(photo.scorable for photo in learner.waiting):
         drawn = {photo.id for photo in learner.random_sample}

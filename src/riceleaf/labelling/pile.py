@@ -45,7 +45,7 @@ class Pile:
         self.finished = False
         self.failure: str | None = None  # why reading in the background ended early
         self.stopping = threading.Event()
-        self._own, self._model = set(paths), model
+        self.own, self._model = set(paths), model
         self._first_stage = len(labelled) + _FIRST_STAGE
 
     def read(self, in_stages: bool) -> None:
@@ -97,6 +97,6 @@ class Pile:
         samples = [replace(p.sample, group=g) for p, g in zip(photos, groups, strict=True)]
         new = {sample.group for sample in unseen(samples, self._model)}
         return [
-            replace(photo, sample=sample, scorable=sample.group in new and photo.id in self._own)
+            replace(photo, sample=sample, scorable=sample.group in new and photo.id in self.own)
             for photo, sample in zip(photos, samples, strict=True)
         ]

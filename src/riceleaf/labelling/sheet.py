@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from riceleaf.adapting.validation import DRAWN
 from riceleaf.core.errors import RiceleafError
 from riceleaf.diseases.names import name_key
+from riceleaf.inputs.kinds import DRAWN
 from riceleaf.tables.reading import read_table
 from riceleaf.tables.writing import FOR_EXCEL, write_rows
 

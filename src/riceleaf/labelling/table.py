@@ -9,13 +9,13 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 
-from riceleaf.adapting.validation import DRAWN
 from riceleaf.core.errors import RiceleafError, UnreadablePhotoError, UsageError
 from riceleaf.core.files import path_text, replacing
 from riceleaf.core.guard import keep_original
 from riceleaf.core.paths import relative_path
 from riceleaf.core.progress import counted, note, some, track
 from riceleaf.diseases.names import RICE, class_key, match_names, means_no_label
+from riceleaf.inputs.kinds import DRAWN
 from riceleaf.inputs.locating import existing_file
 from riceleaf.labelling.history import Changes, History, Rows, Save
 from riceleaf.labelling.merging import differences, merged, merged_without_base
@@ -67,6 +67,11 @@ class LabelTable:
     def paths(self) -> dict[str, Path]:
         """The photo of each row, by `photo_id`."""
         return {self._id(row[PATH]): self._photo(row[PATH]) for row in self._history.rows.values()}
+
+    @property
+    def cells(self) -> dict[str, Cells]:
+        """Each row, by `photo_id`."""
+        return {self._id(row[PATH]): row for row in self._history.rows.values()}
 
     @property
     def drawn(self) -> set[str]:

@@ -3,15 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from riceleaf.core.errors import UnreadablePhotoError, UsageError
-from riceleaf.core.progress import some, track
+from riceleaf.core.errors import UnreadablePhotoError
+from riceleaf.core.progress import track
 from riceleaf.core.threads import map_ahead
 from riceleaf.dataset.duplicates.store import FrameStore
 from riceleaf.dataset.samples import inspect_photo
 from riceleaf.diagnosis.examine import judge_reading, read
-from riceleaf.diseases.counting import Finding, find, meaning
-from riceleaf.diseases.names import RICE, match_names, rice_problem
-from riceleaf.inputs.listing import Listing
+from riceleaf.diseases.counting import Finding, find
+from riceleaf.diseases.names import RICE, match_names
 from riceleaf.inputs.observation import Answer, Observation
 from riceleaf.measuring.run import READ_SIZE, severity_of
 from riceleaf.model import Model
@@ -35,26 +34,6 @@ class SurveyPhoto(Observation):
     def counted_severity(self) -> float | None:
         figures = self.corrected_severity, self.severity, self.measured
         return next((percent for percent in figures if percent is not None), None)
-
-
-def check_class_names(listing: Listing, info: ModelInfo) -> None:
-    """Refuse to count an unknown word as a disease, unless a person said that it is a class."""
-    sources = {photo.label: photo for photo in listing.photos if photo.label_source == "table"}
-    names = {photo.label for photo in listing.photos} - {""}
-    classes = match_names(names, info.crop == RICE, info.labels)
-    meanings = {name: meaning(classes[name], info.labels) for name in sorted(names)}
-    known = {"", *info.labels}
-    strange = [n for n, m in meanings.items() if m and m[1] not in known and not rice_problem(n)]
-    if "label" not in listing.columns and (doubtful := [n for n in strange if n in sources]):
-        raise UsageError(
-            f"{sources[doubtful[0]].origin}: the column of classes holds "
-            f"{some(map(repr, doubtful))}, which riceleaf does not know. To count each as a "
-            "disease, pass --column label=HEADER. To ignore the column, pass --column label=."
-        )
-    if strange:
-        listing.say(f"Each of these was counted as a disease: {some(map(repr, strange))}.")
-    if ignored := [name for name, meant in meanings.items() if not meant]:
-        listing.say(f"These name no class, and were ignored: {some(map(repr, ignored))}.")
 
 
 def examine_photos(

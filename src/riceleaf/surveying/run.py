@@ -15,13 +15,14 @@ from riceleaf.diagnosis.verdicts import NO_HEALTHY_CLASS
 from riceleaf.diseases.names import is_healthy, name_key
 from riceleaf.inputs.columns import Columns
 from riceleaf.inputs.dates import ORDERS, DateOrder
+from riceleaf.inputs.labels import check_class_names
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.placing import place_photos
 from riceleaf.inputs.sources import Data, add_photos, listing_of
 from riceleaf.model import Model, open_model
 from riceleaf.surveying.copies import add_groups, to_search
 from riceleaf.surveying.corrections import CORRECTIONS, apply_corrections, read_corrections
-from riceleaf.surveying.findings import SurveyPhoto, add_findings, check_class_names, examine_photos
+from riceleaf.surveying.findings import SurveyPhoto, add_findings, examine_photos
 from riceleaf.surveying.report import REPORT_FILES, write_report
 from riceleaf.surveying.sheets import SHEETS, write_sheets
 from riceleaf.surveying.summary import Survey, summarise
@@ -78,7 +79,7 @@ def survey(
             headers = _grouping_headers([by] if isinstance(by, str) else by or (), listing)
         said, photos = len(listing.notes), [SurveyPhoto(**vars(one)) for one in listing.photos]
         photos.sort(key=_in_the_field)
-        listing.photos = []
+        listing.photos, listing.rows = [], []
         for one in photos:
             if one.check and one.answer:
                 one.keeps_answer = model is None or one.answer.model == opened.info.name

@@ -1,9 +1,10 @@
 // What stands beside the photos: the classes, their counts, the score and the model.
 
-import { SKIPPED, inWords, percent, photos, writeModel } from "./api.js";
+import { SKIPPED, inWords, percent, photos } from "./api.js";
 import { button, h, put } from "./dom.js";
+import { isActive, request, resultAddress } from "./jobs.js";
+import { $, draw, notice } from "./parts.js";
 
-const $ = (selector) => document.querySelector(selector);
 const range = ({ low, high }) => `${percent(low).slice(0, -1)}–${percent(high)}`;
 
 const CLASS_KEYS = [..."1234567890qwerty"];
@@ -11,18 +12,11 @@ const UNLABELLED = ["Photos to label", {}];
 let places = {};
 let views = [];
 let view = {};
-let failure = null; // of the last try to write a model, with the labels that it was for
-let writing = false;
+let refusal = null; // of the last request for a model, with the labels that it was for
+let asking = false;
 let status = null;
 
 export const classOfKey = (key) => Object.keys(places).find((k) => CLASS_KEYS[places[k]] === key);
-
-/** Fills an element only when `state` changes, so that polling takes no focus or selection away. */
-function draw(selector, state, content) {
-  const [element, text] = [$(selector), JSON.stringify(state)];
-  if (element.drawn !== text) put(element, content());
-  element.drawn = text;
-}
 
 const announce = (type, detail) => () => dispatchEvent(new CustomEvent(type, { detail }));
 
@@ -39,7 +33,7 @@ function classButton(name) {
   );
 }
 
-/** What the menu asks for, as `getTiles` takes it. */
+/** What the menu asks for, as the desk's `photos` takes it. */
 export const chosenView = () => views[$("#view").selectedIndex][1];
 
 export function chooseView(chosen) {
@@ -66,13 +60,14 @@ export function showStatus(latest) {
   draw("#names", names, () => names.map((name) => h("option", { value: inWords(name) })));
   for (const [at, name] of names.entries())
     $("#classes").children[at].lastChild.textContent = counts.get(name);
+  draw("#news", status.news, () => status.news && [status.news, button("OK", hideNews)]);
+  if (!status.wanted) return; // only the Label view asks what the labels teach
   $("#advice").hidden = !status.wanted.length || !status.waiting;
   draw("#wanted", status.wanted, () =>
     status.wanted.map(([name, more]) =>
       button(`${more} more ${inWords(name)}`, announce("find", name)),
     ),
   );
-  draw("#news", status.news, () => status.news && [status.news, button("OK", hideNews)]);
   drawModel();
   const given = [...counts, ["skipped", status.skipped]].filter(([, count]) => count);
   put(
@@ -85,6 +80,16 @@ export function showStatus(latest) {
   $("#unreadable summary").textContent = `${photos(status.unreadable)} cannot be read`;
   const causes = Object.entries(status.unreadable_causes);
   draw("#unreadable ul", causes, () => causes.map((both) => h("li", {}, both.join(": "))));
+}
+
+/** The facts of the framed photo, in the Photos view. */
+export function showDetail(tile) {
+  const { name, facts, words, reason } = tile ?? {};
+  draw("#detail", [name, facts, words, reason], () => tile && [
+    h("h2", {}, name),
+    facts && h("p", { class: "small" }, facts),
+    h("p", {}, reason || words),
+  ]);
 }
 
 function remaining({ finished, opened, photos: all, waiting }) {
@@ -113,18 +118,10 @@ function score({ score, still_to_draw }) {
   ];
 }
 
-function notice(tone, ...lines) {
-  return h(
-    "div",
-    { class: `notice ${tone}` },
-    lines.map((line) => line && h("p", {}, line)),
-  );
-}
-
-function modelNotice({ folder, current, left_out, undiagnosed }) {
-  const path = /[^\w./:\\-]/.test(folder) ? `"${folder}"` : folder;
-  const named = (classes) => classes.map(inWords).join(", ");
-  const report = h("a", { href: "report", target: "_blank" }, "Open its report");
+function modelNotice({ current, outcome }) {
+  const path = /[^\w./:\\-]/.test(status.adapted) ? `"${status.adapted}"` : status.adapted;
+  const address = { href: resultAddress("adapt", "report.html"), target: "_blank" };
+  const report = h("a", address, "Open its report");
   if (!current)
     return notice(
       "warning",
@@ -133,38 +130,35 @@ function modelNotice({ folder, current, left_out, undiagnosed }) {
     );
   return notice(
     "good",
-    "The model is written. Use it with:",
+    ["The model is written."],
+    h("a", { href: "#model" }, "See its score, and use it here"),
     h("code", {}, `riceleaf diagnose PHOTO --model ${path}`),
     report,
-    left_out.length > 0 && `Too few photos to learn from: ${named(left_out)}.`,
-    undiagnosed.length > 0 && `It cannot yet diagnose ${named(undiagnosed)}. Label more of each.`,
+    outcome.warnings,
   );
 }
 
 /** What is said of the model follows from the server's status, so it is never out of date. */
 function drawModel() {
-  if (failure?.labels !== JSON.stringify(status?.labels)) failure = null;
+  if (refusal?.labels !== JSON.stringify(status?.labels)) refusal = null;
+  const job = status?.jobs.adapt;
+  const writing = asking || isActive(job);
+  const failure = refusal?.message || (job?.state === "failed" && job.current && job.error);
   $("#write").disabled = writing;
-  draw("#written", [writing, failure, status?.model], () =>
+  draw("#written", [writing, failure, job?.result], () =>
     writing
       ? notice("news", "Testing and writing the model…")
       : [
-          failure && notice("warning", `No new model was written. ${failure.message}`),
-          status?.model && modelNotice(status.model),
+          failure && notice("warning", `No new model was written. ${failure}`),
+          job?.result && modelNotice(job.result),
         ],
   );
 }
 
-/** `refresh` fetches the status. */
-export async function write(refresh) {
-  [writing, failure] = [true, null];
+export async function write() {
+  [asking, refusal] = [true, null];
   drawModel();
-  const error = await writeModel($("#drop").checked).then(
-    () => null,
-    (error) => error,
-  );
-  await refresh();
-  failure = error && { message: error.message, labels: JSON.stringify(status?.labels) };
-  writing = false;
+  const message = await request("jobs/adapt", { drop_others: $("#drop").checked });
+  [asking, refusal] = [false, { message, labels: JSON.stringify(status?.labels) }];
   drawModel();
 }

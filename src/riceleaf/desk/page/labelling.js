@@ -1,72 +1,121 @@
-// What each key and button does. A photo shows a label only once the server has it on disk.
+// The views Photos and Label, which share the grid: what each key and button does.
+// A photo shows a label only once the server has it on disk.
 
-import { SKIPPED, addClass, getStatus, getTiles, inWords, photos, saveLabels } from "./api.js";
+import { SKIPPED, addClass, call, inWords, photos, query, saveLabels } from "./api.js";
 import * as closer from "./closer.js";
+import * as filters from "./filters.js";
 import * as grid from "./grid.js";
 import * as panel from "./panel.js";
+import { $ } from "./parts.js";
+import * as state from "./state.js";
 
-const $ = (selector) => document.querySelector(selector);
-const POLL_MS = 1000;
+const { refresh } = state;
+const IDLE_MS = 3000;
 const DOUBLE_TAP = { milliseconds: 500, pixels: 40 };
 
-const history = []; // for each change: the grid that it was made in, and the labels before and after
-let view = {};
-let status = null;
+// For each change: the grid that it was made in, and the labels before and after.
+const histories = { photos: [], label: [] };
+let view = {}; // the filters of Photos, or what Label's menu asks for
 let queue = Promise.resolve();
 let loading = false;
 let loadedAt = null; // the progress at the last fetch of photos
 let failed = ""; // what the last step could not do
-let trouble = ""; // a lasting cause, which is shown only while it lasts
-let refreshes = 0;
-let nextPoll = null;
+let lastTouch = -Infinity;
 let lastTap = null; // that gave a label
+
+const isShown = () => state.view in histories;
+const isBrowsing = () => state.view === "photos";
 
 /** Run after all earlier steps, so that fast typing is saved in the order of the keys. */
 function inTurn(failure, step) {
   queue = queue.then(step).catch(async ({ message }) => {
     await refresh();
-    showProblem(message === trouble ? failure : `${failure} ${message}`);
+    showProblem(message === state.trouble ? failure : `${failure} ${message}`);
   });
 }
 
 function showProblem(failure) {
-  const text = `${(failed = failure)} ${trouble}`.trim();
+  const text = `${(failed = failure)} ${state.trouble}`.trim();
   if ($("#problem").textContent !== text) $("#problem").textContent = text;
 }
 
-const progress = () => `${status?.waiting} ${status?.finished}`;
+const progress = ({ revision, waiting, finished } = state.status ?? {}) =>
+  isBrowsing() ? revision : `${waiting} ${finished}`;
 
 /** Shows what the server holds now, which another tab or a spreadsheet may have changed. */
-async function refresh() {
-  const turn = ++refreshes;
-  clearTimeout(nextPoll);
-  const latest = await getStatus().catch((error) => error);
-  if (turn !== refreshes) return;
-  nextPoll = setTimeout(() => document.hidden || refresh(), POLL_MS);
-  trouble = (latest instanceof Error ? latest.message : latest.failure) ?? "";
-  showProblem(failed);
-  if (latest instanceof Error) return;
-  panel.showStatus((status = latest));
+function showStatus(status) {
+  panel.showStatus(status);
+  filters.showTotals(status.totals);
   for (const tile of grid.tiles) if (!tile.saving) tile.label = status.labels[tile.id] ?? null;
-  if (!grid.tiles.length && !loading && loadedAt !== progress()) load(view);
+  if (!loading && loadedAt !== progress()) {
+    if (isBrowsing()) follow();
+    else if (!grid.tiles.length) load(view);
+  }
   grid.draw();
 }
 
 function show(shown, tiles, first) {
-  panel.chooseView((view = shown));
+  view = shown;
+  if (isBrowsing()) filters.choose(view);
+  else panel.chooseView(view);
+  $("#changed").hidden = true;
   grid.show(tiles, first);
 }
 
-function load(wanted) {
+/** Resolves to the view, which may have gone back to its last page, and its tiles. */
+async function fetchTiles(wanted) {
+  if (!isBrowsing()) return [wanted, await call(query("photos", wanted))];
+  const found = await call(query("observations", wanted));
+  filters.showPage(found);
+  return [{ ...wanted, page: found.page }, found.tiles];
+}
+
+/** `fetching` may choose among several grids. */
+function load(wanted, fetching = fetchTiles) {
+  const entered = state.view;
   [loading, loadedAt] = [true, progress()];
   grid.show([]); // keys that are pressed meanwhile must not change the photos that are leaving
   inTurn("No photos came.", async () => {
-    const stayInMenu = document.activeElement === $("#view");
-    show(wanted, await getTiles(wanted).finally(() => (loading = false)));
-    if (stayInMenu) $("#view").focus();
+    const found = await fetching(wanted).finally(() => (loading = false));
+    if (state.view !== entered) return;
+    const menu = document.activeElement.closest("#view, #filters *");
+    show(...found);
+    menu?.focus();
     scrollTo(0, 0);
     refresh();
   });
+}
+
+/** Labelled photos may have left the filter, and the next ones then moved up to this page. */
+function turnPage(step) {
+  const seen = new Set(grid.tiles.map((tile) => tile.id));
+  load(view, async (here) => {
+    const again = step > 0 && (await fetchTiles(here));
+    if (again && again[1].some((tile) => !seen.has(tile.id))) return again;
+    return fetchTiles({ ...here, page: Math.max(0, (here.page ?? 0) + step) });
+  });
+}
+
+/** Answers fill in as they come. Other photos take the grid's place only while no one is using it. */
+async function follow() {
+  const [before, shown] = [grid.tiles, view];
+  loadedAt = progress();
+  const [, tiles] = await fetchTiles(shown).catch(() => [shown, before]);
+  if (grid.tiles !== before || !isBrowsing()) return;
+  const ids = (some) => some.map((tile) => tile.id).join();
+  for (const tile of before)
+    Object.assign(tile, tiles.find((each) => each.id === tile.id), { label: tile.label });
+  const isInUse =
+    performance.now() - lastTouch < IDLE_MS ||
+    grid.hasSelection() ||
+    closer.isOpen() ||
+    before.some((tile) => tile.saving !== undefined);
+  const isSame = ids(tiles) === ids(before);
+  $("#changed").hidden = isSame || !isInUse || !before.length;
+  if (isSame || !$("#changed").hidden) return grid.draw();
+  const focused = document.activeElement;
+  grid.show(tiles);
+  if (focused.isConnected && focused !== document.body) focused.focus();
 }
 
 /** `labels` maps each tile to its new label. */
@@ -84,7 +133,7 @@ async function save(labels) {
 /** Give each tile the label that `choose` returns for it. */
 function give(tiles, choose, scroll = true) {
   if (!tiles.length) return;
-  const shown = { view, tiles: grid.tiles };
+  const [shown, history] = [{ view, tiles: grid.tiles }, histories[state.view]];
   for (const tile of tiles) tile.saving = (tile.saving ?? 0) + 1;
   grid.advance(tiles.at(-1), scroll);
   $("#saved").textContent = "Saving…";
@@ -107,19 +156,24 @@ function give(tiles, choose, scroll = true) {
 
 const giveClass = (name) => give(grid.targets(), () => name);
 const accept = (tiles, scroll) =>
-  give(tiles.filter(grid.isOpen), (tile) => tile.suggestion, scroll);
+  give(
+    tiles.filter((tile) => grid.isOpen(tile) && tile.suggestion),
+    (tile) => tile.suggestion,
+    scroll,
+  );
 
 function undo() {
+  const history = histories[state.view];
   inTurn("Not undone.", async () => {
     const last = history.at(-1);
     if (!last) return;
     // A label that was changed elsewhere since then is the newer one, and stays.
-    const { labels } = await getStatus();
+    const { labels } = await call("overview");
     for (const tile of last.tiles) tile.label = labels[tile.id] ?? null;
     const own = new Map([...last.before].filter(([tile]) => tile.label === last.after.get(tile)));
     if (own.size) await save(own);
     history.pop();
-    show(last.view, last.tiles, [...last.before.keys()][0]);
+    if (history === histories[state.view]) show(last.view, last.tiles, [...last.before.keys()][0]);
     const kept = last.before.size - own.size;
     $("#saved").textContent = [
       own.size && `Undone for ${photos(own.size)}.`,
@@ -131,20 +185,25 @@ function undo() {
 }
 
 function drawControls() {
+  if (!isShown()) return;
+  panel.showDetail(grid.current);
   const count = grid.targets().length;
   document.body.classList.toggle("selecting", grid.hasSelection());
   $("#target").textContent = grid.hasSelection()
     ? `Class of the ${count} selected`
-    : `Class of ${closer.isOpen() ? "this" : "the outlined"} photo`;
+    : `Class of ${closer.isOpen() ? "this" : "the framed"} photo`;
   $("#skip").disabled = !count;
-  $("#undo").disabled = !history.length;
+  $("#undo").disabled = !histories[state.view].length;
   $("#next").classList.toggle("primary", grid.tiles.length > 0 && !grid.tiles.some(grid.isOpen));
   $("#empty").hidden = grid.tiles.length > 0;
   $("#empty").textContent = whyEmpty();
 }
 
 function whyEmpty() {
+  const { status } = state;
   if (loading) return "Fetching photos…";
+  if (status && !status.totals.photos && !status.photos) return "There are no photos yet. Drop some here.";
+  if (isBrowsing()) return "No photo fits these filters.";
   if (!status?.finished) return "Reading photos…";
   if (view.label !== undefined) return "There are no such photos.";
   if (status.waiting) return "Press Next for more photos.";
@@ -162,7 +221,8 @@ const KEYS = {
   enter: () => (grid.tiles.some(grid.isOpen) ? accept(grid.targets()) : KEYS.n()),
   a: () => accept(grid.targets()),
   c: () => (grid.hasSelection() || closer.isOpen() || grid.toggle(), $("#name").focus()),
-  n: () => loading || load({}),
+  n: () => loading || (isBrowsing() ? turnPage(1) : load({})),
+  p: () => loading || (isBrowsing() && turnPage(-1)),
   s: () => giveClass(SKIPPED),
   u: undo,
   z: () => (closer.isOpen() ? closer.close() : grid.lookCloser()),
@@ -184,11 +244,12 @@ function actionOf(event) {
 }
 
 addEventListener("keydown", (event) => {
+  if (!isShown()) return;
   if (event.target.matches("#name") && event.key === "Escape") {
     event.preventDefault();
     return grid.selectNone();
   }
-  if (event.altKey || event.target.matches("#name, select")) return;
+  if (event.altKey || event.target.matches("input:not([type=checkbox]), select")) return;
   const action = actionOf(event);
   if (!action) return;
   event.preventDefault();
@@ -212,7 +273,18 @@ addEventListener(
   },
   { capture: true },
 );
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
+for (const type of ["keydown", "pointerdown", "pointermove"])
+  $("#workbench").addEventListener(type, () => (lastTouch = performance.now()));
+addEventListener("status", () => showProblem(failed));
+state.watch(Object.keys(histories), showStatus);
+addEventListener("view", () => {
+  closer.close();
+  document.body.classList.remove("selecting");
+  const linked = Object.fromEntries(new URLSearchParams(location.hash.split("?")[1]));
+  grid.setOutlines(isBrowsing() && $("#outlines").checked);
+  $("#saved").textContent = "";
+  if (isShown()) load(isBrowsing() ? linked : {});
+});
 addEventListener("beforeunload", (event) => {
   if (grid.tiles.some((tile) => tile.saving)) event.preventDefault();
 });
@@ -225,7 +297,14 @@ $("#skip").addEventListener("click", KEYS.s);
 $("#undo").addEventListener("click", undo);
 $("#next").addEventListener("click", KEYS.n);
 $("#view").addEventListener("change", () => load(panel.chosenView()));
-$("#write").addEventListener("click", () => queue.then(() => panel.write(refresh)));
+$("#filters").addEventListener("change", () => load(filters.chosen()));
+$("#filters").addEventListener("submit", (event) => event.preventDefault());
+$("#clear").addEventListener("click", () => load({}));
+$("#changed").addEventListener("click", () => load(view));
+$("#previous").addEventListener("click", KEYS.p);
+$("#following").addEventListener("click", KEYS.n);
+$("#outlines").addEventListener("change", ({ target }) => grid.setOutlines(target.checked));
+$("#write").addEventListener("click", () => queue.then(panel.write));
 $("#naming").addEventListener("submit", (event) => {
   event.preventDefault();
   const typed = $("#name").value;
@@ -238,5 +317,3 @@ $("#naming").addEventListener("submit", (event) => {
     grid.move(0, 0);
   });
 });
-
-refresh();

@@ -2,6 +2,7 @@
 
 import html
 import os
+import re
 import secrets
 import webbrowser
 from pathlib import Path
@@ -12,8 +13,7 @@ from riceleaf.web.refusals import refusal
 
 DOORWAY = "open-the-page.html"
 _REFUSED = (
-    "This address is not valid. Open the whole address that `riceleaf label` printed when it last "
-    "started."
+    "This address is not valid. Open the whole address that riceleaf printed when it last started."
 )
 
 
@@ -32,8 +32,8 @@ class RequireSecret:
         return await self._app({**scope, "root_path": f"/{self._secret}"}, receive, send)
 
 
-def open_in_browser(url: str, doorway: Path) -> None:
-    """Open it through a private file, since other accounts can read a browser's command line."""
+def write_doorway(url: str, doorway: Path) -> None:
+    """A private file that leads to the page."""
     doorway.unlink(missing_ok=True)
     address = html.escape(url)
     with open(
@@ -41,6 +41,18 @@ def open_in_browser(url: str, doorway: Path) -> None:
     ) as file:
         file.write(
             f'<!doctype html><meta http-equiv="refresh" content="0;url={address}">'
-            f'<title>riceleaf</title><a href="{address}">Label photos</a>\n'
+            f'<title>riceleaf</title><a href="{address}">Open riceleaf</a>\n'
         )
+
+
+def address_in(doorway: Path) -> str | None:
+    """Where a doorway leads, if that is on this computer."""
+    text = doorway.read_text("utf-8", "replace") if doorway.is_file() else ""
+    found = re.search(r'href="(http://127\.0\.0\.1:\d+/[\w/-]+)"', text)
+    return found[1] if found else None
+
+
+def open_in_browser(url: str, doorway: Path) -> None:
+    """Open it through a private file, since other accounts can read a browser's command line."""
+    write_doorway(url, doorway)
     webbrowser.open(doorway.resolve().as_uri())

@@ -4,13 +4,13 @@ import os
 import shutil
 import signal
 import threading
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import httpx
 import numpy as np
 import pytest
 from conftest import start_cli
-from fastapi.testclient import TestClient
+from desks import client_of, idle_desk, job_of, run_job
 from hypothesis import given
 from hypothesis import strategies as st
 from leaves import CLASSES, draw_leaf
@@ -20,11 +20,10 @@ from typer.testing import CliRunner
 import riceleaf
 from riceleaf.cli.app import app
 from riceleaf.core.errors import RiceleafError, UsageError
+from riceleaf.desk.secret import open_in_browser
 from riceleaf.inputs.sources import list_photos
-from riceleaf.labelling.app import create_app
 from riceleaf.labelling.learner import Learner
-from riceleaf.labelling.run import open_work
-from riceleaf.labelling.secret import open_in_browser
+from riceleaf.labelling.work import open_work
 from riceleaf.model import Model
 
 pytestmark = pytest.mark.slow
@@ -50,8 +49,15 @@ def work(home, model, name="pile"):
 
 
 @pytest.fixture
-def client(home, model):
-    return TestClient(create_app(*work(home, model), model))
+def serve(home, model):
+    """Opens the page's requests on a pile and its table."""
+    with ExitStack() as desks:
+        yield lambda *work: client_of(desks.enter_context(idle_desk(home / "out", model, work)))
+
+
+@pytest.fixture
+def client(serve, home, model):
+    return serve(*work(home, model))
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +101,7 @@ def test_each_photo_comes_once_and_its_copies_never(client, home):
 def test_a_suggestion_is_no_label(client, home):
     assert {tile["label"] for tile in client.get("/photos").json()} == {None}
     assert not (home / "out" / "labels.csv").exists()
-    assert client.post("/model", json={}).json()["detail"].startswith("Label 3 distinct photos")
+    assert client.post("/jobs/adapt", json={}).json()["detail"].startswith("Label 3 distinct")
 
 
 def test_suggestions_follow_the_labels(client):
@@ -110,8 +116,8 @@ def test_suggestions_follow_the_labels(client):
 def test_the_button_writes_a_model_without_the_classes_that_are_too_rare(client, home):
     label_a_grid(client), label_a_grid(client)
     save(client, {client.get("/photos").json()[0]["id"]: "rat damage"})
-    written = client.post("/model", json={}).json()
-    assert (written["left_out"], written["current"]) == (["rat damage"], True)
+    assert "Too few photos to learn from: rat damage." in run_job(client, "adapt")["warnings"]
+    assert job_of(client, "adapt")["result"]["current"]
     [found] = riceleaf.diagnose(draw_leaf("blast", 77), home / "out" / "adapted")
     assert (found.candidates[0], sorted(found.probabilities)) == ("blast", list(CLASSES))
     with pytest.raises(UsageError, match="holds the model to be adapted"):
@@ -120,8 +126,9 @@ def test_the_button_writes_a_model_without_the_classes_that_are_too_rare(client,
 
 def test_the_report_leads_with_the_score_that_the_page_shows(client, home, model_path):
     label_a_grid(client), label_a_grid(client)
-    client.post("/model", json={}).raise_for_status()
-    score, report = client.get("/status").json()["score"], client.get("/report").text
+    score, first = client.get("/status").json()["score"], run_job(client, "adapt")["figures"][0]
+    assert first["value"] == f"{score['now']['value']:.0%}"
+    report = client.get("/results/adapt/report.html").text
     lead = report.partition('class="lead"')[2].partition("</div>")[0]
     assert 5 <= score["photos"] < 24
     assert f"<b>{score['now']['value']:.0%}</b> of {score['photos']} photos drawn at random" in lead
@@ -141,28 +148,28 @@ def test_the_page_says_what_to_label_next_and_finds_it(client):
     assert client.get("/status").json()["wanted"] == [["healthy", 10], ["blast", 6]]
 
 
-def test_counts_are_right_before_any_photo_is_read(client, home, model):
+def test_counts_are_right_before_any_photo_is_read(serve, client, home, model):
     label_a_grid(client)
     listed = list_photos(home / "pile", class_folders=False).photos
-    unread = TestClient(create_app(*open_work(listed, home / "out", model), model))
+    unread = serve(*open_work(listed, home / "out", model))
     assert unread.get("/status").json()["classes"] == client.get("/status").json()["classes"]
 
 
-def test_a_renamed_pile_keeps_its_labels_and_its_score(client, home, model):
+def test_a_renamed_pile_keeps_its_labels_and_its_score(serve, client, home, model):
     label_a_grid(client), label_a_grid(client)
     before = client.get("/status").json()
     (home / "pile").rename(home / "season 1")
-    after = TestClient(create_app(*work(home, model, "season 1"), model)).get("/status").json()
+    after = serve(*work(home, model, "season 1")).get("/status").json()
     assert (after["classes"], after["waiting"]) == (before["classes"], 12)
     assert after["score"]["photos"] >= before["score"]["photos"]
 
 
-def test_photos_in_a_zip_and_on_a_tiffs_pages_are_labelled(home, model):
+def test_photos_in_a_zip_and_on_a_tiffs_pages_are_labelled(serve, home, model):
     first, second = draw_leaf("blast", 900), draw_leaf("healthy", 901)
     first.save(home / "pile" / "scan.tif", save_all=True, append_images=[second])
     shutil.make_archive(home / "pile", "zip", home / "pile")
     pile, table = work(home, model, "pile.zip")
-    client = TestClient(create_app(pile, table, model))
+    client = serve(pile, table)
     [id_] = (id_ for id_, path in pile.paths.items() if path.name == "scan.tif#2")
     assert client.get(f"/photos/{id_}").status_code == 200
     save(client, {id_: "healthy"})
@@ -213,23 +220,21 @@ def test_what_the_user_writes_in_the_table_meanwhile_is_kept(client, home):
     assert table.read_text() == "something else"
 
 
-def test_pictures_are_upright_and_carry_no_location(home, model):
+def test_pictures_are_upright_and_carry_no_location(serve, home, model):
     exif = Image.Exif()
     exif[0x0112], exif[0x010F] = 6, "a camera"
     draw_leaf("blast", 900).save(home / "pile" / "turned.jpg", exif=exif)
     pile, table = work(home, model)
     [id_] = (id_ for id_, path in pile.paths.items() if path.name == "turned.jpg")
-    (home / "got.jpg").write_bytes(
-        TestClient(create_app(pile, table, model)).get(f"/photos/{id_}").content
-    )
+    (home / "got.jpg").write_bytes(serve(pile, table).get(f"/photos/{id_}").content)
     with Image.open(home / "got.jpg") as picture:
         assert (picture.size, dict(picture.getexif())) == ((192, 256), {})
 
 
-def test_photos_are_offered_before_all_are_read(home, model, monkeypatch):
+def test_photos_are_offered_before_all_are_read(serve, home, model, monkeypatch):
     listed = list_photos(home / "pile", class_folders=False).photos
     pile, table = open_work(listed, home / "out", model)
-    client, seen, grouped = TestClient(create_app(pile, table, model)), [], pile._grouped
+    client, seen, grouped = serve(pile, table), [], pile._grouped
 
     def watching(*arguments):
         seen.append((len(client.get("/photos").json()), client.get("/status").json()["finished"]))
@@ -320,7 +325,7 @@ def test_the_command_guards_its_folder_and_port_and_a_kill_loses_no_saved_label(
             with pytest.raises(UsageError, match="Another job"):
                 riceleaf.label(home / "pile", home / "out", model, suggest=1)
             root = client.base_url.copy_with(path="/")
-            for path in ("", "status", f"photos/{tiles[0]['id']}", "wrong/status", "report"):
+            for path in ("", "status", f"photos/{tiles[0]['id']}", "wrong/status", "overview"):
                 assert httpx.get(root.join(path)).status_code == 403
             assert client.get(f"/photos/{tiles[0]['id']}").status_code == 200
             body = json.dumps({"labels": {tiles[0]["id"]: "blast"}})

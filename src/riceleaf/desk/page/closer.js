@@ -1,8 +1,8 @@
-// The closer look: the outlined photo at full size. Keys and class buttons work as they do outside.
+// The closer look: the framed photo at full size. Keys and class buttons work as they do outside.
 
 import { h, put } from "./dom.js";
+import { $ } from "./parts.js";
 
-const $ = (selector) => document.querySelector(selector);
 const [dialog, lens, controls] = ["#closer", "#lens", "#controls"].map($);
 const MOST_ZOOM = 8;
 const CLICK_ZOOM = 3;
@@ -32,7 +32,7 @@ export function close() {
   closed();
 }
 
-/** Shows the outlined tile, with the words that stand under it in the grid. */
+/** Shows the framed tile, with the words that stand under it in the grid. */
 export function follow(tile, words) {
   if (!isOpen()) return;
   if (!tile) return close();

@@ -1,14 +1,15 @@
 // The photos on screen: which is current, which are selected, and what each shows of its label.
 // They and their suggestions stay as they are until the next grid, so none changes under a finger.
 
-import { SKIPPED, inWords, percent } from "./api.js";
+import { SKIPPED, inWords, query } from "./api.js";
 import * as closer from "./closer.js";
 import { h, put } from "./dom.js";
 
 const list = document.querySelector("#grid");
 
 export let tiles = [];
-let current = null;
+export let current = null;
+let outlines = false;
 let anchor = null; // where a range of selected photos starts
 let views = new Map();
 const selected = new Set();
@@ -17,13 +18,13 @@ const selected = new Set();
 export const hasSelection = () => selected.size > 0 && !closer.isOpen();
 /** The photos that a key or a class button acts on. */
 export const targets = () =>
-  tiles.filter((t) => (hasSelection() ? selected.has(t) : t === current));
-export const isOpen = (tile) => tile.label === null && !tile.saving;
+  tiles.filter((t) => t.has_file && (hasSelection() ? selected.has(t) : t === current));
+export const isOpen = (tile) => tile.has_file && tile.label === null && !tile.saving;
 
 export function show(shown, first = shown.find(isOpen) ?? shown[0]) {
   tiles = shown;
   selected.clear();
-  views = new Map(tiles.map((tile) => [tile, view(tile)]));
+  views = new Map(tiles.map((tile, place) => [tile, view(tile, place)]));
   put(
     list,
     [...views.values()].map(({ item }) => item),
@@ -31,9 +32,17 @@ export function show(shown, first = shown.find(isOpen) ?? shown[0]) {
   moveTo(first ?? null);
 }
 
-function view(tile) {
-  const picture = h("img", { src: `photos/${tile.id}`, alt: tile.name, loading: "lazy" });
-  const pick = h("button", { class: "pick", title: tile.name }, picture);
+export function setOutlines(shown) {
+  outlines = shown;
+  draw();
+}
+
+function view(tile, place) {
+  const picture = h("img", { alt: tile.name, loading: "lazy" });
+  const missing = h("span", { class: "missing", hidden: tile.has_file }, `No picture of ${tile.name}`);
+  picture.addEventListener("error", () => ([picture.hidden, missing.hidden] = [true, false]));
+  const facts = h("span", { class: "facts" });
+  const pick = h("button", { class: "pick", title: tile.name }, tile.has_file && picture, missing, facts);
   pick.addEventListener("click", (event) => toggle(tile, event.shiftKey));
   const accept = h("button", { class: "accept", tabindex: -1 });
   accept.addEventListener("click", () =>
@@ -43,21 +52,26 @@ function view(tile) {
   const zoom = h("button", { class: "zoom", tabindex: -1, "aria-label": closerLook });
   zoom.addEventListener("click", () => lookCloser(tile));
   const state = h("p", { class: "state" });
-  for (const caption of [accept, state]) caption.id = `${caption.className}-${tile.id}`;
+  for (const caption of [accept, state]) caption.id = `${caption.className}-${place}`;
   const copies = tile.copies > 0 && h("span", { class: "copies" }, `${tile.copies + 1} alike`);
-  return { item: h("li", {}, pick, zoom, copies, accept, state), pick, accept, state };
+  return { item: h("li", {}, pick, tile.has_file && zoom, copies, accept, state), picture, facts, pick, accept, state };
 }
 
 export function draw() {
-  for (const [tile, { item, pick, accept, state }] of views) {
-    const open = isOpen(tile);
-    item.classList.toggle("current", tile === current);
-    item.dataset.state = tile.saving ? "saving" : open ? "open" : tile.label ? "saved" : "skipped";
+  for (const [tile, { item, picture, facts, pick, accept, state }] of views) {
+    const open = isOpen(tile) && Boolean(tile.suggestion);
+    // The words are in the address, so that a new answer gets its new outline.
+    const source = `photos/${tile.id}${outlines && tile.tone ? query("", { outline: true, of: tile.words }) : ""}`;
+    if (tile.has_file && picture.getAttribute("src") !== source) picture.src = source;
+    facts.textContent = tile.facts;
+    item.className = `${tile.tone ?? ""} ${tile === current ? "current" : ""}`;
+    const given = tile.label === null ? "open" : tile.label ? "saved" : "skipped";
+    item.dataset.state = tile.saving ? "saving" : given;
     pick.tabIndex = tile === current ? 0 : -1;
     pick.setAttribute("aria-pressed", selected.has(tile));
     pick.setAttribute("aria-describedby", (open ? accept : state).id);
     [accept.hidden, state.hidden] = [!open, open];
-    accept.textContent = `${inWords(tile.suggestion)}? ${percent(tile.confidence)}`;
+    accept.textContent = state.textContent = tile.words;
     if (tile.saving) state.textContent = "Saving…";
     else if (tile.label === SKIPPED) state.textContent = "Skipped";
     else if (tile.label) state.textContent = `✓ ${inWords(tile.label)}`;
@@ -112,9 +126,9 @@ export function selectNone() {
   moveTo(current, false);
 }
 
-/** The outline moves to this photo, and no selection without it can take the next class. */
+/** The frame moves to this photo, and no selection without it can take the next class. */
 export function lookCloser(tile = current) {
-  if (!tile) return;
+  if (!tile?.has_file) return;
   if (!selected.has(tile)) selected.clear();
   closer.open(() => moveTo(current));
   moveTo(tile);

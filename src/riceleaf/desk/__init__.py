@@ -1,0 +1,1 @@
+"""The desk: a season's photos and jobs, behind one local page."""

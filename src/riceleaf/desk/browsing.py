@@ -1,0 +1,147 @@
+"""The photos as the page shows them: filtered, a page at a time, and put into words."""
+
+from datetime import date, timedelta
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from riceleaf.core.files import path_text
+from riceleaf.desk.entries import WAITING, Answering, Entry
+from riceleaf.desk.store import NEWEST_FIRST, Store
+from riceleaf.diseases.names import in_words
+from riceleaf.inputs.plots import NO_PLOT
+
+GRID = 12  # photos
+_UNREADABLE_LISTED = 20
+_WORDS = {
+    "(diseased)": "diseased, cause unsure",
+    "(undecided)": "unsure",
+    "(not_rice)": "not rice",
+    "(unreadable)": "cannot be read",
+    WAITING: "no answer yet",
+}
+
+Tone = Literal["disease", "healthy", "unsure", "refused"]
+_TONES: dict[str, Tone] = {"diseased": "disease", "healthy": "healthy", "undecided": "unsure"}
+
+
+class Tile(BaseModel):
+    id: str  # of its file. With no file, it cannot be shown or labelled
+    name: str
+    has_file: bool = True
+    copies: int = 0  # other files that show this photo
+    label: str | None  # empty if it was skipped
+    suggestion: str  # the class that a press accepts
+    confidence: float = 0
+    words: str  # the answer, or the class that came with the photo
+    tone: Tone | None = None
+    facts: str = ""  # its plot, day and reporter
+    reason: str = ""
+
+
+class Filter(BaseModel):
+    plot: str | None = None
+    shows: str | None = None
+    reporter: str | None = None
+    first_day: date | None = None
+    last_day: date | None = Field(None, lt=date.max)
+    source: int | None = Field(None, lt=2**63, ge=0)
+    needs_look: bool = False
+    page: int = Field(0, ge=0, lt=2**31)
+
+
+class Page(BaseModel):
+    tiles: list[Tile]
+    total: int
+    page: int  # the last one, if fewer are left than were asked for
+    size: int = GRID
+
+
+class Totals(BaseModel):
+    photos: int
+    waiting: int  # for the model
+    needs_look: int
+    plots: list[tuple[str, int]]
+    reporters: list[tuple[str, int]]
+    shows: list[tuple[str, str, int]]  # the value, its words and its count
+    given: dict[str, int]  # classes that came with the photos, and were not changed on the desk
+
+
+def browse(store: Store, wanted: Filter) -> Page:
+    tests = {
+        "plot = ?": wanted.plot,
+        "shows = ?": wanted.shows,
+        "reporter = ?": wanted.reporter,
+        "source = ?": wanted.source,
+        "taken >= ?": (wanted.first_day or wanted.last_day) and str(wanted.first_day or date.min),
+        "taken < ?": wanted.last_day and str(wanted.last_day + timedelta(days=1)),
+    }
+    used = {test: value for test, value in tests.items() if value is not None}
+    where = " AND ".join([*used, "needs_look" if wanted.needs_look else "TRUE"])
+    total = store.database.value(f"SELECT count(*) FROM observations WHERE {where}", *used.values())
+    page = min(wanted.page, max(total - 1, 0) // GRID)
+    # Only the rows of this page are read whole.
+    chosen = f"SELECT rowid FROM observations WHERE {where} {NEWEST_FIRST} LIMIT ? OFFSET ?"
+    query = f"SELECT * FROM observations WHERE rowid IN ({chosen}) {NEWEST_FIRST}"
+    rows = store.database.rows(query, *used.values(), GRID, page * GRID)
+    return Page(tiles=[_tile(Entry.of(row), store.model) for row in rows], total=total, page=page)
+
+
+def totals(store: Store) -> Totals:
+    def counts(column: str, where: str = "TRUE") -> list[tuple[str, int]]:
+        query = f"SELECT {column}, count(*) FROM observations WHERE {where} GROUP BY {column}"
+        return [(name, count) for name, count in store.database.rows(query) if name]
+
+    def count(where: str) -> int:
+        return int(store.database.value(f"SELECT count(*) FROM observations WHERE {where}"))
+
+    shows = sorted(counts("shows"), key=lambda pair: (pair[0] in _WORDS, -pair[1]))
+    return Totals(
+        photos=sum(number for _, number in shows),
+        waiting=count("waiting"),
+        needs_look=count("needs_look"),
+        plots=counts("plot"),
+        reporters=counts("reporter"),
+        shows=[(name, _WORDS.get(name, in_words(name)), number) for name, number in shows],
+        given=dict(counts("given", "given != '' AND label IS NULL")),
+    )
+
+
+def unreadable_in(store: Store, source: int) -> list[str]:
+    """The first few of a source's photos that cannot be read, each with the cause."""
+    query = "SELECT * FROM observations WHERE shows = '(unreadable)' AND source = ? LIMIT ?"
+    rows = store.database.rows(query, source, _UNREADABLE_LISTED)
+    tiles = (_tile(Entry.of(row), store.model) for row in rows)
+    return [f"{tile.name}: {tile.reason or 'The phone could not read it.'}" for tile in tiles]
+
+
+def _tile(entry: Entry, model: Answering) -> Tile:
+    photo, verdict = entry.photo, entry.answer(model)
+    # The page shows a label of the desk by itself, and these words if that label is taken back.
+    found = Entry(entry.key, entry.source, photo, entry.file, verdict=entry.verdict).finding(model)
+    name = in_words(found.cause) or _WORDS.get(f"({found.status})", found.status)
+    likely = verdict.answer.candidates.partition("; ")[0] if verdict else ""
+    confidence = (verdict and verdict.answer.confidence) or 0
+    if found.source == "confirmed":
+        words, likely = f"{name} (as reported)", entry.given(model)
+    elif found.source == "questions":
+        words, likely = f"{name} (by questions)", found.cause
+    elif not verdict:
+        words = _WORDS[WAITING]
+    elif verdict.answer.label:
+        words, likely = f"{name} {confidence:.0%}", verdict.answer.label
+    else:
+        words = f"maybe {in_words(likely)}?" if likely else name
+    facts = (photo.plot != NO_PLOT and photo.plot, photo.day, photo.reporter)
+    return Tile(
+        id=entry.file or entry.key,
+        name=path_text(photo.column("photo") or photo.path.name),
+        has_file=bool(entry.file),
+        label=entry.label,
+        suggestion=likely if entry.file else "",
+        confidence=confidence,
+        words=words,
+        tone=_TONES.get(found.status, "refused") if verdict or found.source != "model" else None,
+        facts=" · ".join(str(fact) for fact in facts if fact),
+        reason=" ".join(filter(None, (verdict and verdict.reason, photo.note))),
+    )

@@ -1,0 +1,107 @@
+"""An observation as the desk holds it: with its file, its answer, and a person's label."""
+
+import json
+import sqlite3
+from dataclasses import dataclass
+from datetime import UTC
+from typing import NamedTuple
+
+from riceleaf.desk.versions import from_record, to_record
+from riceleaf.diseases.counting import Finding, find, meaning
+from riceleaf.diseases.names import is_healthy, match_names
+from riceleaf.inputs.observation import Answer, Observation
+from riceleaf.inputs.plots import NO_PLOT
+
+WAITING = "(waiting)"
+
+
+class Answering(NamedTuple):
+    """What the store must know of the model in use."""
+
+    name: str = ""
+    classes: tuple[str, ...] = ()
+    is_rice: bool = True
+    is_own: bool = False  # a phone's answer stands, unless the user has chosen a model
+
+
+class Verdict(NamedTuple):
+    answer: Answer
+    reason: str = ""
+
+
+@dataclass
+class Entry:
+    key: str
+    source: int
+    photo: Observation
+    file: str | None = None
+    digest: str | None = None
+    label: str | None = None  # given on the desk; empty if the photo was skipped
+    verdict: Verdict | None = None  # of the desk's model
+
+    @classmethod
+    def of(cls, row: sqlite3.Row) -> "Entry":
+        stored = json.loads(row["answer"] or "null")
+        verdict = stored and Verdict(Answer(*stored[0]), stored[1])
+        photo = from_record(row["record"])
+        return cls(
+            row["key"], row["source"], photo, row["file"], row["digest"], row["label"], verdict
+        )
+
+    def is_waiting(self, model: Answering) -> bool:
+        """Whether the model has yet to see this photo."""
+        is_answered = self.verdict and self.verdict.answer.model == model.name
+        return not (is_answered or self._phone_stands(model))
+
+    def answer(self, model: Answering) -> Verdict | None:
+        if self.photo.answer and (self._phone_stands(model) or not self.verdict):
+            return Verdict(self.photo.answer)
+        return self.verdict
+
+    def finding(self, model: Answering) -> Finding:
+        answer = (self.answer(model) or Verdict(Answer("unsure"))).answer
+        claims = [self.label or self.photo.label, self.photo.conclusion, answer.label or ""]
+        spelled = [_spelled(name, model) for name in claims]
+        return find(spelled, answer.verdict, answer.diseased, model.classes)
+
+    def given(self, model: Answering) -> str:
+        """The class that a table or a folder gave the photo. A word such as `yes` is none."""
+        name = _spelled(self.photo.label, model)
+        meant = name and meaning(name, model.classes)
+        return name if meant and (meant[1] or is_healthy(name)) else ""
+
+    def cells(self, model: Answering) -> dict[str, object]:
+        """Its row of the table `observations`."""
+        photo, found = self.photo, self.finding(model)
+        is_open = found.source == "model" and not self.answer(model)
+        is_named = found.cause or found.status == "healthy" or found.source == "confirmed"
+        # A class may have any name, so the other findings stand in brackets.
+        shows = found.cause or ("healthy" if found.status == "healthy" else f"({found.status})")
+        return {
+            "key": self.key,
+            "changed": photo.changed
+            and photo.changed.astimezone(UTC).isoformat(timespec="milliseconds"),
+            "source": self.source,
+            "taken": f"{photo.day or ''} {photo.clock or ''}"[:19].strip(),
+            "plot": photo.plot or NO_PLOT,
+            "reporter": photo.reporter,
+            "shows": WAITING if is_open else shows,
+            "needs_look": bool(self.file and self.label is None and not (is_named or is_open)),
+            "waiting": self.is_waiting(model),
+            "file": self.file,
+            "digest": self.digest,
+            "given": self.given(model),
+            "label": self.label,
+            "answer": self.verdict and json.dumps(self.verdict),
+            "record": to_record(photo),
+        }
+
+    def _phone_stands(self, model: Answering) -> bool:
+        if not (answer := self.photo.answer):
+            return False
+        is_overruled = model.is_own and answer.model != model.name
+        return not self.file or (bool(self.photo.check) and not is_overruled)
+
+
+def _spelled(name: str, model: Answering) -> str:
+    return name and match_names([name], model.is_rice, model.classes)[name]

@@ -1,0 +1,156 @@
+"""From one source to the store, through the same listing that `survey` makes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from riceleaf.core.errors import RiceleafError, UsageError
+from riceleaf.core.files import is_clutter, path_text
+from riceleaf.core.progress import quiet
+from riceleaf.core.tree import children, find_photos, is_folder
+from riceleaf.desk.sources import Source, Sources
+from riceleaf.desk.store import Store
+from riceleaf.desk.versions import Version, digest_of, part_of
+from riceleaf.diseases.names import name_key, rice_class
+from riceleaf.inputs.columns import checked_columns
+from riceleaf.inputs.folders import found_sheets, is_export, tables_below
+from riceleaf.inputs.labels import check_class_names
+from riceleaf.inputs.listing import Listing
+from riceleaf.inputs.observation import Observation, part_named
+from riceleaf.inputs.placing import place_photos
+from riceleaf.inputs.plots import DESIGN, NO_PLOT
+from riceleaf.inputs.rows import MissingPhotosError
+from riceleaf.inputs.sources import add_photos
+from riceleaf.model.metadata import ModelInfo
+
+_TABLES_SHOWN = 5
+_NO_PHOTOS = (
+    "The photos that this table names are not on the desk. Drop them, and it is read again."
+)
+
+
+def take_in(source: Source, sources: Sources, store: Store, model: ModelInfo) -> None:
+    """Read a source, and record how that went. If it stops, the desk keeps what it had of it."""
+    choices, path = source.choices, store.folder / source.path
+    listing = Listing([path], "places", {}, choices.date_order, choices.utc_offset)
+    stop, lacks_photos = "", False
+    try:
+        listing.columns = checked_columns(choices.columns)
+        if choices.use not in ("layout", "nothing"):
+            with quiet():
+                _list(source, listing, store, sources)
+            if source.kind != "pile":
+                check_class_names(listing, model)
+        store.replace(source.number, _versions(source, listing, store.folder))
+    except OSError as error:
+        stop = f"{error.filename or source.name} cannot be read: {error.strerror}."
+    except RiceleafError as error:
+        stop, lacks_photos = str(error), isinstance(error, MissingPhotosError)
+    except Exception as error:  # one odd file must not keep the others from being read
+        stop = f"{source.name} cannot be read: {error!r}."
+    with sources.changing(source.number) as now:
+        if now.state == "waiting" and now.choices == choices:  # or it is read once more
+            now.state = "stopped" if stop else "read"
+        now.lacks_photos = lacks_photos
+        [now.stop] = listing.for_report([path_text(stop)])
+        now.notes, now.faults = map(listing.for_report, (listing.notes, listing.faults))
+        titles = listing.for_report(list(map(path_text, listing.readings)))[:_TABLES_SHOWN]
+        now.tables = dict(zip(titles, listing.readings.values(), strict=False))
+        if not stop:
+            now.photos, now.headers = len(listing.photos), _own_headers(listing)
+    if source.kind != "table":  # it may hold the photos of a table that came before it
+        for table in sources.where("state = 'stopped' AND json_extract(record, '$.lacks_photos')"):
+            with sources.changing(table.number) as again:
+                again.state = "waiting" if again.kind == "table" else again.state
+
+
+def _list(source: Source, listing: Listing, store: Store, sources: Sources) -> None:
+    if source.kind == "other":
+        raise UsageError(
+            "This is no photo, folder, ZIP or table (CSV or Excel), so it is not used."
+        )
+    choices = source.choices
+    by_class = choices.use == "classes"
+    if source.kind == "folder" and not choices.use and _is_data_set(listing):
+        by_class = True
+        listing.say("Took the folders' names for the photos' classes.")
+    home = listing.sources[0].parent
+    if choices.photos_in:
+        listing.searched[home] = list(
+            find_photos(store.folder / sources.get(choices.photos_in).path)
+        )
+    try:
+        add_photos(listing, by_class)
+    except MissingPhotosError:
+        if source.kind != "table" or choices.photos_in:
+            raise
+        listing.searched[home] = store.photo_files()  # none came with it, so try the whole desk
+        try:
+            add_photos(listing, by_class)
+        except MissingPhotosError as error:
+            raise MissingPhotosError(_NO_PHOTOS) from error
+    except RiceleafError:
+        if not listing.rows or not all(row.deleted for row in listing.rows):
+            raise  # an export may only tell of deleted photos
+    for photo in listing.photos:
+        if choices.plot and photo.plot in ("", NO_PLOT):
+            photo.plot = choices.plot
+        elif not photo.plot and (by_class or source.kind == "loose"):
+            photo.plot = NO_PLOT
+        photo.reporter = photo.reporter or choices.reporter
+    place_photos(listing, None)
+
+
+def _is_data_set(listing: Listing) -> bool:
+    """The app's export has a folder for each class too, but its table says more."""
+    [folder] = listing.sources
+    exports = (is_export(found_sheets(file, listing.draft())) for file in tables_below(folder))
+    return _holds_classes(folder) and not any(exports)
+
+
+def _holds_classes(folder: Path) -> bool:
+    """Whether a folder, or most of those in it, are named for a disease or a part of a split."""
+    below = [path for path in children(folder) if is_folder(path) and not is_clutter(path)]
+    named = [path for path in below if rice_class(path.name) or part_named(path.name)]
+    if len(below) == 1 and not named:
+        return _holds_classes(below[0])
+    return 2 * len(named) > len(below)
+
+
+def _own_headers(listing: Listing) -> dict[str, str]:
+    """Without those whose cells an observation holds under their role."""
+    tables = listing.readings.values()
+    held = {name_key(one.roles.get(role, "")) for one in tables for role in (*DESIGN, "reporter")}
+    return {key: header for key, header in listing.own_headers.items() if key not in held}
+
+
+def _versions(source: Source, listing: Listing, folder: Path) -> Iterator[Version]:
+    """The listed photos, and the older and deleted states that its exports hold."""
+    kept = {*_own_headers(listing), "plot", "photo"}
+    listed = {photo.id: photo.origin for photo in listing.photos}
+    others = (
+        replace(row, deleted=row.deleted or row.id not in listed)
+        for row in listing.rows
+        if row.id and listed.get(row.id) != row.origin
+    )
+    for photo in chain(others, listing.photos):
+        if path_text(photo.path) == str(photo.path):  # or no table could hold its name
+            trimmed = _trimmed(photo, source, kept)
+            yield Version.of(source.number, trimmed, folder, digest_of(photo.path))
+
+
+def _trimmed(photo: Observation, source: Source, columns: set[str]) -> Observation:
+    export, design = photo.export, dict(photo.design)
+    if export:  # or each row would list every submission
+        export = export._replace(whole_parts=export.whole_parts & {part_of(photo)})
+    if design.get("site") == photo.collection and (source.kind == "loose" or source.choices.plot):
+        del design["site"]
+    return replace(
+        photo,
+        id="" if photo.id == photo.place_in_check else photo.id,  # another export may know its id
+        label="" if source.kind == "pile" else photo.label,  # `label` has put these in its log
+        columns={key: cell for key, cell in photo.columns.items() if cell and key in columns},
+        export=export,
+        design=design,
+    )

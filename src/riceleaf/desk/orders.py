@@ -1,0 +1,168 @@
+"""From a press of a job's button to its call, and the table that the call reads."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import xxhash
+from pydantic import BaseModel, Field
+
+from riceleaf.core.errors import UsageError
+from riceleaf.core.paths import relative_path
+from riceleaf.desk.calls import FOLDERS, TABLES, Call, Kind
+from riceleaf.desk.desk import Desk
+from riceleaf.desk.entries import Entry
+from riceleaf.diseases.names import name_key
+from riceleaf.inputs.kinds import DRAWN, SURVEY, USUAL
+from riceleaf.inputs.observation import Answer
+from riceleaf.inputs.plots import DESIGN
+from riceleaf.tables.writing import FOR_EXCEL, write_csv
+
+# With these columns, `survey` reads the table as it does its own `photos.csv`.
+_SURVEY_COLUMNS = (
+    *("path", "plot", "date", "time", "utc_offset", "latitude", "longitude", "accuracy_m"),
+    *("confirmed", "confirmed_in_input", "conclusion", "severity", "check", "observation_id"),
+    *("copy_of", "verdict", "label", "confidence", "candidates", "diseased", "answered_by"),
+    *("status", "counted", "exported_in"),
+)
+_ROLES = (*DESIGN, "reporter")
+_TAKEN = {key for keys in (USUAL | SURVEY.names).values() for key in keys}
+_TAKEN |= set(map(name_key, _SURVEY_COLUMNS))
+
+
+class Order(BaseModel):
+    """The choices of every job. Each takes those that are its own."""
+
+    by: list[str] = []
+    severity: bool = True
+    join_sites: bool = False  # plots of one name are one plot, wherever they were dropped
+    positions: bool = True
+    drop_others: bool = False
+    recipe: Literal["default", "paper-1", "paper-2"] = "default"
+    epochs: int | None = Field(None, ge=1, le=1000)
+
+
+def start_job(desk: Desk, kind: Kind, order: Order) -> None:
+    with desk.jobs.ordering(kind):
+        stamp, table = inputs(desk)[kind], desk.folder / TABLES / f"{kind}.csv"
+        arguments: dict[str, Any] = {"data": f"{TABLES}/{table.name}", "out": FOLDERS[kind]}
+        model = desk.models.base_file if kind == "adapt" else desk.models.file
+        if model and kind in ("survey", "adapt", "site"):
+            arguments["model"] = relative_path(model, desk.folder)
+        table.parent.mkdir(exist_ok=True)
+        if kind == "site":
+            del arguments["data"]
+        elif kind == "survey":
+            arguments |= _survey(desk, order, table)
+        else:
+            _write_labelled(desk, table)
+            arguments |= _learning(kind, order)
+        desk.jobs.start(Call(kind=kind, arguments=arguments | {"overwrite": True}), stamp)
+
+
+def inputs(desk: Desk) -> dict[Kind, str]:
+    """For each job, a digest that changes when its results go out of date."""
+    database = desk.database
+    labels = database.rows("SELECT file, label FROM labels WHERE label != '' ORDER BY file")
+    query = (
+        "SELECT given, count(*), sum(rowid) FROM observations WHERE given != '' AND label IS NULL"
+    )
+    given = database.rows(f"{query} GROUP BY given")
+    learned = _digest([tuple(row) for row in (*labels, *given)])
+    model = _digest(desk.models.file and desk.models.file.name)
+    surveyed = _digest([learned, model, desk.store.stamp(), _layout(desk)])
+    return {**dict.fromkeys(FOLDERS, learned), "survey": surveyed, "site": model}
+
+
+def groupings(desk: Desk) -> list[str]:
+    """The columns by which a survey can compare its plots."""
+    tables = (table for s in desk.sources.where("state = 'read'") for table in s.tables.values())
+    found = {role for table in tables for role in table.roles}
+    return [*(role for role in _ROLES if role in found), *_own_headers(desk).values()]
+
+
+def _digest(value: object) -> str:
+    return xxhash.xxh3_64_hexdigest(json.dumps(value).encode())
+
+
+def _layout(desk: Desk) -> str | None:
+    """The newest table with a row for each plot."""
+    found = desk.sources.where("json_extract(record, '$.choices.use') = 'layout'", limit=1)
+    return found[0].path if found else None
+
+
+def _learning(kind: Kind, order: Order) -> dict[str, Any]:
+    if kind == "adapt":
+        return {"skip_rare": True} | ({"drop_others": True} if order.drop_others else {})
+    which = {"recipe": order.recipe} if kind == "train" else {}
+    archs = {"archs": ["paper-1", "paper-2", "default"]} if kind == "compare" else {}
+    return {**which, **archs, **({"epochs": order.epochs} if order.epochs else {})}
+
+
+def _survey(desk: Desk, order: Order, table: Path) -> dict[str, Any]:
+    if not desk.database.value("SELECT 1 FROM observations LIMIT 1"):
+        raise UsageError("Add some photos first.")
+    write_csv(table, _survey_rows(desk, _own_headers(desk)), FOR_EXCEL)
+    unused = {"site": order.join_sites, "position": not order.positions}
+    columns = {role: "" for role, is_unused in unused.items() if is_unused}
+    if any(source.choices.columns.get("block") for source in desk.sources.where()):
+        columns["block"] = "block"  # she has said that plots are numbered anew in each
+    chosen = {
+        "by": order.by,
+        "plots": _layout(desk),
+        "columns": columns,
+    }
+    given = {name: value for name, value in chosen.items() if value}
+    return given | ({} if order.severity else {"severity": False})
+
+
+def _own_headers(desk: Desk) -> dict[str, str]:
+    """The users' own columns. One with a role's usual name is marked, so that it gets no role."""
+    own = {k: h for source in desk.sources.where() for k, h in source.headers.items()}
+    own.pop("check", None)
+    return {key: f"{h} (yours)" if key in _TAKEN else h for key, h in own.items()}
+
+
+def _survey_rows(desk: Desk, own: Mapping[str, str]) -> Iterator[Sequence[object]]:
+    yield [*_SURVEY_COLUMNS, *_ROLES, *own.values()]
+    for entry in (entry for batch in desk.store.batches() for entry in batch):
+        photo, label = entry.photo, entry.label or entry.photo.label
+        offset = photo.clock.utcoffset() if photo.clock else None
+        yield [
+            *(_from_tables(photo.path), photo.short_plot or photo.plot, photo.day),
+            photo.clock and f"{photo.clock:%H:%M:%S}",
+            None if offset is None else offset.total_seconds() / 3600,
+            *(*(photo.position or (None, None)), photo.accuracy_m),
+            *(label, label, photo.conclusion, photo.severity, photo.check, photo.id, photo.copy_of),
+            *(photo.answer or [None] * len(Answer._fields)),
+            *(None, None, photo.export and Path(photo.export.title).as_posix()),
+            *(*map(photo.design.get, DESIGN), photo.reporter),
+            *map(photo.columns.get, own),
+        ]
+
+
+def _write_labelled(desk: Desk, table: Path) -> None:
+    """Every photo that a person has labelled, on the desk or before it came there."""
+    with desk.labels.table() as labelled:
+        labels, cells = labelled.labels, labelled.cells
+    entries: dict[str, Entry] = {}
+    for batch in desk.store.batches("file IS NOT NULL AND (given != '' OR label != '')"):
+        entries |= {entry.file: entry for entry in batch if entry.file}
+    rows = []
+    for file in cells | entries:
+        typed = {name_key(c.partition("\n")[0]): cell for c, cell in cells.get(file, {}).items()}
+        entry = entries.get(file)
+        if label := labels[file] if file in labels else entry and entry.given(desk.store.model):
+            path = Path(typed["path"]) if typed else entries[file].photo.path
+            tie = entry and entry.photo.tie and f"{entry.source}/{entry.photo.tie}"
+            group = typed.get("group") or (entry and entry.photo.check) or tie
+            split = typed.get("split") or (entry and entry.photo.given)
+            rows.append((_from_tables(path), label, group, split, typed.get(name_key(DRAWN))))
+    if not rows:
+        raise UsageError("Label 3 distinct photos of a class first.")
+    write_csv(table, [("path", "label", "group", "split", DRAWN), *rows], FOR_EXCEL)
+
+
+def _from_tables(path: Path) -> str:
+    return (".." / path).as_posix()

@@ -1,0 +1,182 @@
+"""Makes a job's call, and puts what it returns into words for the page."""
+
+from __future__ import annotations
+
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel
+
+import riceleaf
+from riceleaf.core.errors import RiceleafError
+from riceleaf.core.files import replacing
+from riceleaf.core.tree import find_files
+from riceleaf.desk.calls import APP_ZIP, Call
+from riceleaf.diseases.names import in_words
+from riceleaf.tables.estimate import Estimate
+from riceleaf.tables.table import Table
+
+if TYPE_CHECKING:
+    from riceleaf.evaluation.metrics import Comparison, Metrics
+    from riceleaf.surveying.summary import Survey
+
+_FILES = {
+    "report.html": "Report",
+    "plots.csv": "Table of plots",
+    "photos.csv": "Table of photos",
+    "groups.csv": "Table of groups",
+    "areas.csv": "Areas under the curves",
+    "plots.geojson": "Map (GeoJSON)",
+    "model.onnx": "Model file",
+}
+_CHARTS = {
+    "map.svg": "Map of the plots",
+    "progress.svg": "All plots through the season",
+    "plots-progress.svg": "Each plot through the season",
+    "plots-severity.svg": "Diseased area of the leaves",
+}
+
+
+class Figure(BaseModel):
+    value: str
+    title: str
+    detail: str = ""
+
+
+class ShownTable(BaseModel):
+    title: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+class Outcome(BaseModel):
+    figures: list[Figure] = []
+    sentences: list[str] = []
+    warnings: list[str] = []
+    table: ShownTable | None = None
+    charts: dict[str, str] = {}  # their titles, by their paths in the job's folder
+    files: dict[str, str] = {}  # likewise
+    notes: list[str] = []
+    model: str = ""  # the name of the model that it wrote
+
+
+def run_call(call: Call) -> Outcome:
+    result, out = getattr(riceleaf, call.kind)(**call.arguments), Path(call.arguments["out"])
+    if call.kind == "site":
+        return _zipped(out)
+    if call.kind == "survey":
+        outcome = _of_survey(result, out)
+    else:
+        outcome = _of_comparison(result) if call.kind == "compare" else _of_model(result, out)
+    outcome.files = {name: title for name, title in _FILES.items() if (out / name).is_file()}
+    return outcome
+
+
+def _of_survey(survey: Survey, out: Path) -> Outcome:
+    from riceleaf.surveying.summary import INCIDENCE
+
+    total, days = survey.total, survey.days
+    cause = next(iter(total.causes.items()), None)
+    span = f"{days[0]} to {days[-1]}" if days[1:] else str(days[0]) if days else "no dates"
+    figures = [
+        Figure(
+            value=f"{total.photos:,}",
+            title="distinct photos",
+            detail=f"{total.copies:,} copies and {total.left_out:,} others not counted",
+        ),
+        Figure(
+            value=f"{len(survey.plots):,}",
+            title="plot" + "s" * (len(survey.plots) != 1),
+            detail=span,
+        ),
+        *(
+            _share(s, "diseased at the latest visits")
+            for s in [survey.overall.latest.diseased_share]
+            if s
+        ),
+        *(
+            Figure(
+                value=in_words(c[0]),
+                title="the commonest cause",
+                detail=f"in {c[1]:,} of {total.diseased:,} diseased photos",
+            )
+            for c in [cause]
+            if c
+        ),
+    ]
+    charts = {f"charts/{n}": title for n, title in _CHARTS.items() if (out / "charts" / n).exists()}
+    for number, column in enumerate(survey.by, 1):
+        for file in out.glob(f"charts/by-column/{number}-*-progress.svg"):
+            charts[file.relative_to(out).as_posix()] = f"Each {column} through the season"
+    return Outcome(
+        figures=figures,
+        sentences=[INCIDENCE],
+        warnings=survey.bad_rows,
+        table=_shown(survey.table),
+        charts=charts,
+        notes=survey.notes,
+    )
+
+
+def _of_model(metrics: Metrics, out: Path) -> Outcome:
+    from riceleaf.adapting.run import NOT_KEPT
+
+    test, adaptation = metrics.test, metrics.adaptation
+    if adaptation and not adaptation.kept:
+        raise RiceleafError(NOT_KEPT)
+    outcome, info = Outcome(model=metrics.model), riceleaf.Model(out).info
+    if drawn := adaptation and adaptation.random_sample:
+        title = f"right on {drawn.photos} photos drawn at random"
+        outcome.figures += [_share(drawn.now, title), _share(drawn.before, "right before")]
+        outcome.sentences.append(
+            "Balanced accuracy also counts the photos that were chosen for being hard."
+        )
+    outcome.figures.append(_share(test.balanced_accuracy, "balanced accuracy"))
+    if adaptation:
+        outcome.figures.append(
+            _share(adaptation.before.balanced_accuracy, "balanced accuracy before")
+        )
+        if not adaptation.shows_gain(test):
+            outcome.warnings.append("These photos do not show that the adapted model is better.")
+    outcome.sentences.append(
+        f"Scored on {test.groups} distinct photos, each by a fit that had not learned from it. "
+        "Photos from other fields and cameras may score lower."
+    )
+    learned = info.card.data.get("training_photos", {})
+    if rare := adaptation and adaptation.too_rare:
+        outcome.warnings.append(f"Too few photos to learn from: {_named(rare)}.")
+    if undiagnosed := [label for label in learned if label not in info.thresholds.diagnose]:
+        outcome.warnings.append(
+            f"It cannot yet diagnose {_named(undiagnosed)}. Label more of each."
+        )
+    return outcome
+
+
+def _of_comparison(comparison: Comparison) -> Outcome:
+    method = f"The method was {comparison.method}."
+    return Outcome(table=_shown(comparison.tables["models"]), sentences=[method])
+
+
+def _zipped(site: Path) -> Outcome:
+    """With `index.html` at its top, as static hosts want it."""
+    with replacing(site / APP_ZIP) as draft, zipfile.ZipFile(draft, "w") as packed:
+        for file in find_files(site):
+            if not file.is_relative_to(site / APP_ZIP):
+                packed.write(file, file.relative_to(site))
+    size = f"{(site / APP_ZIP).stat().st_size / 1e6:.0f} MB"
+    return Outcome(files={APP_ZIP: f"The phone app (ZIP, {size})"})
+
+
+def _share(share: Estimate, title: str) -> Figure:
+    interval = f"95% interval: {100 * share.low:.0f}–{share.high:.0%}"
+    return Figure(value=f"{share.value:.0%}", title=title, detail=interval)
+
+
+def _named(labels: Sequence[str]) -> str:
+    return ", ".join(map(in_words, labels))
+
+
+def _shown(table: Table) -> ShownTable:
+    return ShownTable(title=table.title, headings=table.headings, rows=table.text_rows()[1:])

@@ -1,0 +1,49 @@
+// The filters and the pager of the Photos view.
+
+import { number, photos } from "./api.js";
+import { h } from "./dom.js";
+import { $, draw } from "./parts.js";
+
+const form = $("#filters");
+
+/** As the desk's `observations` takes them. */
+export const chosen = () =>
+  Object.fromEntries([...new FormData(form)].filter(([, value]) => value !== ""));
+
+export function choose(filters) {
+  for (const control of form.querySelectorAll("[name]")) {
+    if (control.type === "checkbox") control.checked = control.name in filters;
+    else control.value = filters[control.name] ?? "";
+  }
+  $("#clear").hidden = !Object.keys(chosen()).length;
+}
+
+export function showTotals({ plots, shows, reporters, needs_look }) {
+  const plain = (pairs) => pairs.map(([name, count]) => [name, name, count]);
+  fill("plot", "All plots", plain(plots).sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true })));
+  fill("shows", "All classes", shows);
+  fill("reporter", "All reporters", plain(reporters));
+  $("#to-look-at").textContent = number(needs_look);
+}
+
+/** A menu that is in use stays as it is, and a choice stays even when no photo is left with it. */
+function fill(name, all, options) {
+  const select = form.elements[name];
+  if (select === document.activeElement) return;
+  const { value } = select;
+  if (value && !options.some(([each]) => each === value))
+    options = [...options, [value, select.selectedOptions[0].dataset.words, 0]];
+  draw(select, options, () => [
+    h("option", { value: "" }, all),
+    options.map(([each, words, count]) =>
+      h("option", { value: each, selected: each === value, "data-words": words }, `${words} (${number(count)})`),
+    ),
+  ]);
+}
+
+export function showPage({ page, size, total }) {
+  const [first, last] = [page * size + 1, Math.min(total, (page + 1) * size)];
+  $("#shown").textContent = total > size ? `${number(first)}–${number(last)} of ${photos(total)}` : photos(total);
+  $("#previous").disabled = !page;
+  $("#following").disabled = last >= total;
+}

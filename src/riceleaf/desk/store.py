@@ -1,0 +1,183 @@
+"""The observations of a desk. Each change merges only the photos that it touches."""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from riceleaf.core.tree import is_file
+from riceleaf.desk.database import AMONG, Database, listed
+from riceleaf.desk.entries import Answering, Entry, Verdict
+from riceleaf.desk.versions import Version, from_record, merge, to_record
+from riceleaf.inputs.observation import grouped
+from riceleaf.labelling.table import photo_id
+
+NEWEST_FIRST = "ORDER BY source DESC, taken DESC, rowid"
+_LINKS = ("id", "digest", "place", "export")
+_BATCH = 200  # rows in one transaction, so that saving a label never waits long
+
+
+class Store:
+    def __init__(self, folder: Path, database: Database) -> None:
+        self.folder, self.database = folder, database
+        name, classes, *rest = database.setting("answering") or Answering()
+        self.model = Answering(name, tuple(classes), *rest)
+
+    def add(self, versions: Iterable[Version]) -> None:
+        """Take in what a source says. Their order and their repeats change nothing."""
+        remaining = iter(versions)
+        while batch := list(islice(remaining, _BATCH)):
+            files = [
+                (photo_id(self.folder / v.photo.path, self.folder), v.photo.path.as_posix(), digest)
+                for v in batch
+                if (digest := v.digest)
+            ]
+            with self.database.transaction() as writer:
+                writer.executemany(
+                    "INSERT INTO files VALUES (?, ?, ?) "
+                    "ON CONFLICT (id) DO UPDATE SET digest = excluded.digest",
+                    files,
+                )
+                writer.executemany(
+                    "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                    [(v.source, *v.links, to_record(v.photo)) for v in batch],
+                )
+                self._merge(writer, batch)
+
+    def replace(self, source: int, versions: Iterable[Version]) -> None:
+        """The new versions go in before the old go out, so that each photo keeps its answer."""
+        last = self.database.value("SELECT max(number) FROM versions WHERE source = ?", source)
+        self.add(versions)
+        query = "SELECT * FROM versions WHERE source = ? AND number <= ? LIMIT ?"
+        while old := self.database.rows(query, source, last, _BATCH):
+            with self.database.transaction() as writer:
+                numbers = listed(row["number"] for row in old)
+                writer.execute(f"DELETE FROM versions WHERE number {AMONG}", [numbers])
+                self._merge(writer, list(map(_version, old)))
+
+    def set_labels(self, labels: Mapping[str, str | None]) -> None:
+        """Copy the changes of the labels' log, by file."""
+        with self.database.transaction() as writer:
+            writer.execute(f"DELETE FROM labels WHERE file {AMONG}", [listed(labels)])
+            given = [pair for pair in labels.items() if pair[1] is not None]
+            writer.executemany("INSERT INTO labels VALUES (?, ?)", given)
+            digests = f"SELECT digest FROM files WHERE id {AMONG}"
+            rows = writer.execute(
+                f"SELECT * FROM versions WHERE digest IN ({digests})", [listed(labels)]
+            )
+            self._merge(writer, list(map(_version, rows)))
+
+    def labels(self) -> dict[str, str]:
+        return dict(self.database.rows("SELECT file, label FROM labels"))
+
+    def waiting(self, count: int) -> list[Entry]:
+        """The next photos for the model, in the order in which the page shows them."""
+        query = f"SELECT * FROM observations WHERE waiting {NEWEST_FIRST} LIMIT ?"
+        return list(map(Entry.of, self.database.rows(query, count)))
+
+    def set_verdict(self, seen: Entry, verdict: Verdict) -> None:
+        """The observation may have changed since the model was given its photo."""
+        with self.database.transaction() as writer:
+            for entry in _entries(writer, [seen.key]):
+                if entry.digest == seen.digest:
+                    self._put(writer, replace(entry, verdict=verdict))
+
+    def use(self, model: Answering) -> None:
+        """Let the photos wait for this model. A kill on the way only repeats the work."""
+        if [model.name, list(model.classes), *model[2:]] == self.database.setting("answering"):
+            return
+        self.model = model
+        for batch in self.batches():
+            with self.database.transaction() as writer:
+                for entry in _entries(writer, [one.key for one in batch]):
+                    self._put(writer, entry)
+        self.database.set("answering", model)
+
+    def batches(self, where: str = "TRUE") -> Iterator[list[Entry]]:
+        """Every observation, a few at a time."""
+        query = f"SELECT rowid, * FROM observations WHERE rowid > ? AND {where} ORDER BY rowid"
+        last = 0
+        while rows := self.database.rows(f"{query} LIMIT ?", last, _BATCH):
+            last = rows[-1]["rowid"]
+            yield list(map(Entry.of, rows))
+
+    def stamp(self) -> list[int]:
+        """It changes whenever a source adds or takes back a version."""
+        query = "SELECT (SELECT max(number) FROM versions), (SELECT count(*) FROM versions)"
+        return [number or 0 for number in self.database.rows(query)[0]]
+
+    def photo_files(self) -> list[Path]:
+        """One file for each name and content."""
+        rows = self.database.rows(
+            "SELECT path, digest FROM files WHERE digest IN (SELECT digest FROM versions)"
+        )
+        named = {(path.rpartition("/")[2], digest): path for path, digest in rows}
+        return [self.folder / path for path in named.values()]
+
+    def path_of(self, file: str) -> Path | None:
+        path = self.database.value("SELECT path FROM files WHERE id = ?", file)
+        return self.folder / path if path else None
+
+    def _merge(self, writer: sqlite3.Connection, changed: Sequence[Version]) -> None:
+        """Make the observations of these versions anew, from all the versions linked to them."""
+        versions = _linked(writer, changed)
+        merged = list(merge(versions))
+        keys = {v.key for v in (*changed, *versions)}
+        earlier = _entries(writer, keys)
+        verdicts = {(entry.key, entry.digest): entry.verdict for entry in earlier}
+        by_digest = {e.digest: e.verdict for e in earlier if e.digest and e.verdict}
+        files = self._files(writer, {digest for _, digests in merged for digest in digests})
+        for version, digests in merged:
+            entry = Entry(version.key, version.source, version.photo)
+            # The labelled copy stands for the photo, so that no later import takes a label away.
+            own = [file for digest in digests for file in files.get(digest, ())]
+            own.sort(key=lambda file: file["label"] is None)
+            for file in islice((f for f in own if is_file(self.folder / f["path"])), 1):
+                entry.file, entry.digest, entry.label = file["id"], file["digest"], file["label"]
+                entry.photo = replace(entry.photo, path=Path(file["path"]))
+            entry.verdict = verdicts.get((entry.key, entry.digest)) or by_digest.get(
+                entry.digest or ""
+            )
+            self._put(writer, entry)
+            keys.discard(entry.key)
+        writer.execute(f"DELETE FROM observations WHERE key {AMONG}", [listed(keys)])
+
+    def _files(
+        self, writer: sqlite3.Connection, digests: Collection[str]
+    ) -> dict[str, list[sqlite3.Row]]:
+        query = f"SELECT * FROM files LEFT JOIN labels ON file = id WHERE digest {AMONG}"
+        rows = writer.execute(f"{query} ORDER BY files.rowid", [listed(digests)])
+        return grouped(rows, lambda row: row["digest"])
+
+    def _put(self, writer: sqlite3.Connection, entry: Entry) -> None:
+        cells = entry.cells(self.model)
+        writer.execute(
+            f"INSERT INTO observations ({', '.join(cells)}) VALUES (:{', :'.join(cells)}) "
+            f"ON CONFLICT (key) DO UPDATE SET {', '.join(f'{name} = :{name}' for name in cells)}",
+            cells,
+        )
+
+
+def _version(row: sqlite3.Row) -> Version:
+    return Version(row["source"], from_record(row["record"]), row["digest"])
+
+
+def _entries(writer: sqlite3.Connection, keys: Collection[str]) -> list[Entry]:
+    rows = writer.execute(f"SELECT * FROM observations WHERE key {AMONG}", [listed(keys)])
+    return list(map(Entry.of, rows))
+
+
+def _linked(writer: sqlite3.Connection, start: Sequence[Version]) -> list[Version]:
+    """The stored versions that share a link with these, and with those in turn."""
+    found: dict[int, sqlite3.Row] = {}
+    followed: set[tuple[str, str | None]] = set()
+    links = {pair for version in start for pair in zip(_LINKS, version.links, strict=True)}
+    while links := {pair for pair in links - followed if pair[1]}:
+        followed |= links
+        for column, pairs in grouped(links, lambda pair: pair[0]).items():
+            query = f"SELECT * FROM versions WHERE {column} IS NOT NULL AND {column} {AMONG}"
+            rows = writer.execute(query, [listed(value for _, value in pairs)])
+            found |= {row["number"]: row for row in rows}
+        links = {(column, row[column]) for row in found.values() for column in _LINKS}
+    return [_version(found[number]) for number in sorted(found)]
