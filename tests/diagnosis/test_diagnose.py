@@ -31,6 +31,7 @@ RECORD = [
     "model",
     "diseased",
     "sign",
+    "scene",
 ]
 ODD_NAMES = [
     "ধান.jpg",

@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from leaves import CLASSES, draw_leaf, encode
 
 import riceleaf
-from riceleaf.model import INPUT, LITE, OUTPUTS, open_model
+from riceleaf.model import INPUT, LITE, open_model
 
 FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "AVIF", "TIFF", "BMP", "GIF")
 FILES = [encode(draw_leaf(size=(48, 32)), format) for format in FORMATS]
@@ -36,7 +36,7 @@ def session():
 def test_no_output_of_the_file_depends_on_the_size_of_the_batch(seeds, session):
     size = open_model("lite").info.resize.size
     batch = np.stack([draw_leaf(seed=seed, size=(size, size)) for seed in seeds])
-    together, last = session.run(OUTPUTS, {INPUT: batch}), session.run(OUTPUTS, {INPUT: batch[-1:]})
+    together, last = session.run(None, {INPUT: batch}), session.run(None, {INPUT: batch[-1:]})
     assert all(np.allclose(a[-1], b[0], atol=1e-4) for a, b in zip(together, last, strict=True))
 
 

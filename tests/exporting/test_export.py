@@ -29,6 +29,7 @@ Interpreter = pytest.importorskip("ai_edge_litert.interpreter").Interpreter
 pytestmark = pytest.mark.slow
 
 TINY = Path(__file__).parents[1] / "stored" / "format-1" / "run" / "model.onnx"
+OF_LITE = {output.name for output in onnx.load(LITE).graph.output}
 PAPERS = ("paper-1", "paper-2")
 TRAIN = """
 import sys, riceleaf
@@ -123,7 +124,8 @@ def test_the_outputs_are_in_the_order_of_the_docs_whatever_the_onnx_files(tmp_pa
     documented = re.findall(r"^\| `(\w+)` \| float32", page, re.MULTILINE)
     turned = changed(LITE, tmp_path / "turned.onnx", lambda proto: proto.graph.output.reverse())
     outputs = Interpreter(str(riceleaf.export(turned, tmp_path).network)).get_output_details()
-    assert [output["name"] for output in outputs] == documented == list(OUTPUTS)
+    assert documented == list(OUTPUTS)
+    assert [output["name"] for output in outputs] == [name for name in OUTPUTS if name in OF_LITE]
 
 
 def test_the_command_prints_the_files_the_size_and_the_gaps(lite):
@@ -134,7 +136,7 @@ def test_the_command_prints_the_files_the_size_and_the_gaps(lite):
     ]
     assert f" {(lite[0] / 'model.tflite').stat().st_size / 1e6:.1f} MB" in size
     assert same == "Same top class on 8 of 8 patterns."
-    assert all(name in gaps for name in OUTPUTS)
+    assert all(name in gaps for name in OF_LITE)
 
 
 def test_earlier_files_are_replaced_only_when_asked(tmp_path):

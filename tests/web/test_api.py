@@ -208,7 +208,7 @@ def test_the_description_matches_the_answers(server):
     form = operation["requestBody"]["content"]["multipart/form-data"]["schema"]
     assert form["required"] == ["photos"]
     [plain] = post(server, leaf("blast")).json()
-    assert list(plain) == [*schemas["Answer"]["required"], "diseased", "sign"]
+    assert list(plain) == [*schemas["Answer"]["required"], "diseased", "sign", "scene"]
     options = {parameter["name"]: True for parameter in operation["parameters"]}
     options["answer"] = "marks=spots"
     [full] = post(server, leaf("blast"), **options).json()

@@ -10,7 +10,7 @@ from leaves import encode
 from PIL import Image
 
 from riceleaf.diagnosis.quality import Flaw, find_flaw
-from riceleaf.diagnosis.verdicts import REASONS, judge, judge_together, unreadable
+from riceleaf.diagnosis.verdicts import REASONS, Scene, judge, judge_together, unreadable
 from riceleaf.diseases import counting, names
 from riceleaf.diseases.signs import NO_SIGN, SIGNS, UNCLEAR
 from riceleaf.model.metadata import ModelInfo
@@ -30,6 +30,8 @@ def random_model(random):
         "diseased": random.choice([None, 0.5, 0.75, 1.0]),
         "sign": random.choice([0.25, 0.5]),
         "candidate_mass": random.choice([0.5, 0.75, 0.9, 1.0]),
+        "panicle": random.choice([None, 0.5, 0.75]),
+        "plants": random.choice([None, 0.25, 0.5]),
     }
     signs = random.permutation([*SIGNS, NO_SIGN, UNCLEAR, "new"])[: random.choice([0, 4, 12])]
     return ModelInfo(
@@ -37,6 +39,7 @@ def random_model(random):
         crop="rice",
         labels=labels,
         signs=signs.tolist(),
+        scenes=random.permutation(["leaf", "plants", "panicle"])[: random.choice([0, 3])].tolist(),
         resize={"size": 8},
         thresholds=thresholds,
     )
@@ -49,7 +52,8 @@ def random_reading(random, info):
         probabilities = random.multinomial(16, probabilities.astype(float) * 0.999) / 16
     flaw = random.choice(get_args(Flaw)).item() if random.random() < 0.1 else None
     seen = (random.multinomial(8, [1 / signs] * signs) / 8).tolist() if signs else []
-    return probabilities.tolist(), random.integers(16) / 16, flaw, seen
+    scenes = (random.multinomial(4, [1 / 3] * 3) / 4).tolist() if info.scenes else []
+    return probabilities.tolist(), random.integers(16) / 16, flaw, seen, scenes
 
 
 def test_verdicts(in_browser):
@@ -58,19 +62,23 @@ def test_verdicts(in_browser):
     for _ in range(1500):
         info = random_model(random)
         readings = [random_reading(random, info) for _ in range(random.integers(1, 6))]
-        leaves = [judge(None, *reading, info, signs) for *reading, signs in readings]
+        leaves = [
+            judge(None, *reading, info, signs, scenes) for *reading, signs, scenes in readings
+        ]
         joint = judge_together(None, [unreadable(None, "", info), *leaves], info)
         cases.append({"model": describe(info), "readings": readings})
         expected += [*leaves, joint]
     assert {diagnosis.cause for diagnosis in expected} == set(REASONS)
     assert {diagnosis.sign for diagnosis in expected} == {None, *SIGNS}
+    assert {diagnosis.scene for diagnosis in expected} == {None, *get_args(Scene)}
+    assert not any(d.diseased is False for d in expected if d.scene in ("plants", "panicle"))
     assert {d.diseased for d in expected if d.verdict == "unsure"} == {None, True}
 
     found = in_browser(
         ["./engine/verdicts.js"],
         """({ model, readings }) => {
-            const leaves = readings.map(([probabilities, familiarity, flaw, signs]) =>
-                m.judge(probabilities, familiarity, flaw, model, rules, signs));
+            const leaves = readings.map(([probabilities, familiarity, flaw, ...seen]) =>
+                m.judge(probabilities, familiarity, flaw, model, rules, ...seen));
             const broken = { verdict: "unreadable", candidates: [] };
             return [...leaves, m.judgeTogether([broken, ...leaves], model, rules)];
         }""",
@@ -80,7 +88,7 @@ def test_verdicts(in_browser):
         # The two round an exact half in opposite directions.
         assert theirs.pop("probabilities") == pytest.approx(ours.probabilities, abs=1.5e-6)
         assert theirs.pop("confidence") == pytest.approx(ours.confidence, abs=1.5e-6)
-        keys = ("verdict", "label", "candidates", "cause", "diseased", "sign")
+        keys = ("verdict", "label", "candidates", "cause", "diseased", "sign", "scene")
         assert theirs == {key: getattr(ours, key) for key in keys}
 
 

@@ -55,6 +55,7 @@ def test_every_step_of_random_interviews(inquire):
         info = model_of(labels, "rice" if random.random() < 0.95 else "wheat")
         probabilities = random.dirichlet([random.choice([0.1, 0.5, 3])] * len(labels)).tolist()
         photo = judge(None, probabilities, random.random(), None, info)
+        photo = photo.model_copy(update={"scene": random.choice([None, "leaf", "plants"])})
         if random.random() < 0.02:
             photo = unreadable(None, "", info)
         first = random.choice(list(key().questions)).item()

@@ -4,11 +4,12 @@ import pytest
 from leaves import encode
 from PIL import Image
 from playwright.sync_api import expect
+from scenes import draw_scene, scene_model
 
 import riceleaf
 from riceleaf.web.api import create_app
 from riceleaf.web.site import PART_BYTES
-from web.browsing import check, leaf, menu, pick, title
+from web.browsing import check, leaf, menu, pick, table, title
 from web.hosts import HELD_PART, running
 
 pytestmark = pytest.mark.slow
@@ -156,3 +157,20 @@ def test_a_photo_that_a_failed_download_stopped_is_checked_after_recovery(page, 
     page.evaluate("dispatchEvent(new Event('online'))")
     expect(title(page)).to_have_text("Brown spot")
     expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_panicle_leads_to_the_questions_and_whole_plants_to_the_camera(page, inspect, tmp_path):
+    with running(create_app(scene_model(tmp_path))) as url:
+        page.goto(url)
+        check(page, ("ear.jpg", encode(draw_scene("panicle", "blast"))))
+        inspect("panicle", "Not sure: this is a panicle")
+        expect(page.get_by_text("Question 1 of")).to_be_visible()
+        expect(page.locator(".candidate")).to_have_count(0)
+        check(page, ("hill.jpg", encode(draw_scene("plants", "healthy", 1))))
+        inspect("plants", "Whole plants: photograph one leaf")
+        expect(page.get_by_role("button", name="Take another photo")).to_be_in_viewport(ratio=1)
+        menu(page, "History")
+        assert [(row["scene"], row["diseased"]) for row in table(page)] == [
+            ("panicle", ""),
+            ("plants", ""),
+        ]

@@ -70,7 +70,7 @@ def test_a_new_export_repeats_the_old_one_but_for_what_that_got_wrong(page, serv
     new = table(page)
     with (STORED / "export-0.4.0/riceleaf-history.csv").open(encoding="utf-8-sig") as file:
         old = list(csv.DictReader(file))
-    assert list(new[0]) == [*old[0], "id", "changed", "deleted", "copy_of", "accuracy"]
+    assert list(new[0]) == [*old[0], "id", "changed", "deleted", "copy_of", "accuracy", "scene"]
     differences = [
         {name: now[name] for name in then if now[name] != then[name]}
         for then, now in zip(old, new, strict=True)

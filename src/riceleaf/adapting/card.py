@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from riceleaf.adapting.head import Head, inherited_thresholds
 from riceleaf.dataset.reader import Dataset
 from riceleaf.dataset.samples import Sample
+from riceleaf.diagnosis.examine import scenes_of
 from riceleaf.diseases.names import in_words, is_healthy
 from riceleaf.evaluation.assessment import Prediction
 from riceleaf.evaluation.calibration import Standard, fit_thresholds, low_tail, state_limits
@@ -13,6 +14,12 @@ from riceleaf.model.metadata import Card, ModelInfo, Thresholds
 
 # Below `train`'s floor, since the classes with no local photos keep a share of the probability.
 _STANDARD = Standard(floor=0.5)
+# A class is meant to hold panicles or whole plants if this many of its distinct photos do.
+_MEANT_SHARE, _MEANT_PHOTOS = 0.2, 2
+_RULES_OFF = {
+    "panicle": "The local photos hold panicles, so a panicle is judged as a leaf is.",
+    "plants": "The local photos hold healthy whole plants, so those are judged as a leaf is.",
+}
 
 
 def calibrate(
@@ -51,6 +58,11 @@ def adapted_card(
             f"It no longer knows {', '.join(map(in_words, dropped))}, and will take such a leaf "
             "for one of its own classes."
         )
+    limits += [
+        sentence
+        for scene, sentence in _RULES_OFF.items()
+        if getattr(info.thresholds, scene) != getattr(base.thresholds, scene)
+    ]
     return Card(
         data={
             "adapted_from": {"name": base.name, "data": base.card.data},
@@ -65,12 +77,18 @@ def adapted_card(
 
 def local_thresholds(base: ModelInfo, head: Head, validated: Sequence[Prediction]) -> Thresholds:
     """The thresholds that the local photos prove. `diagnose` holds only their classes."""
+    base = _outranked(_outranked(base, "panicle", validated), "plants", validated)
     old, samples = base.thresholds, [one.sample for one in validated]
     healthy = set(filter(is_healthy, head.labels))
     # With no healthy photo, no threshold has been tried against a healthy leaf.
     untried = bool(healthy) and healthy <= set(head.others)
     readings, standard = [one.reading for one in validated], Standard() if untried else _STANDARD
-    local = fit_thresholds(readings, samples, head.labels, standard) if validated else old
+    scenes = scenes_of(readings, base)
+    local = (
+        fit_thresholds(readings, samples, head.labels, standard, scenes=scenes)
+        if validated
+        else old
+    )
     # With one class alone, every answer would be right even if the model named it for any leaf.
     has_rivals = len({sample.label for sample in samples}) > 1
     diagnose = {
@@ -97,3 +115,18 @@ def local_thresholds(base: ModelInfo, head: Head, validated: Sequence[Prediction
             "rice": min([old.rice, *tails]),
         }
     )
+
+
+def _outranked(base: ModelInfo, scene: str, validated: Sequence[Prediction]) -> ModelInfo:
+    """`base` without the rule of a scene, if that rule would keep a class from the user's label."""
+    scenes = scenes_of((one.reading for one in validated), base)
+    photos = {(p.sample.label, p.sample.group): s for p, s in zip(validated, scenes, strict=True)}
+    sizes = Counter(label for label, _ in photos)
+    held = Counter(label for (label, _), shown in photos.items() if shown == scene)
+    if not any(
+        count >= max(_MEANT_PHOTOS, _MEANT_SHARE * sizes[label])
+        for label, count in held.items()
+        if scene == "panicle" or is_healthy(label)
+    ):
+        return base
+    return base.model_copy(update={"thresholds": base.thresholds.model_copy(update={scene: None})})

@@ -110,6 +110,7 @@ def _table(results: Iterable[Diagnosis]) -> Iterator[str]:
         if not number:  # only now, as questions may come before the first answer
             yield table_row(("Photo", "Verdict", "Candidates", "Why"), widths)
         verdict = in_words(r.verdict) + ("\ndiseased" if r.diseased else "")
+        verdict += f"\n({r.scene})" if r.scene in ("plants", "panicle") else ""
         why = textwrap.fill(printable(r.reason), widths[-1])
         yield "\n" + table_row(
             (r.path or "", verdict, "\n".join(ranked_candidates(r)), why), widths

@@ -1,13 +1,13 @@
 """One photo through one model: the step that the command, the server and every score share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from riceleaf.core.errors import UnreadablePhotoError
-from riceleaf.diagnosis.quality import FLAWS, Flaw, find_flaw
-from riceleaf.diagnosis.verdicts import Diagnosis, judge, unreadable
-from riceleaf.model import Model, Reading
+from riceleaf.diagnosis.quality import FLAW_SIZE, FLAWS, Flaw, find_flaw
+from riceleaf.diagnosis.verdicts import Diagnosis, Scene, judge, scene_of, unreadable
+from riceleaf.model import Floats, Model, Reading
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.photos import Photo, PhotoSteps
 
@@ -40,7 +40,8 @@ def read(
         outputs = {
             name: value for name, value in vars(model.read(pixels)).items() if value is not None
         }
-        return outputs | {"flaw": find_flaw(decoded, pixels) or ""}
+        coarse = pixels if size <= FLAW_SIZE else decoded.pixels(FLAW_SIZE)
+        return outputs | {"flaw": find_flaw(decoded, coarse) or ""}
 
     arrays = photo.arrays(("reading", model.digest, model.provider, change and change[0]), compute)
     flaw, familiarity = str(arrays.pop("flaw")), float(arrays.pop("familiarity"))
@@ -50,5 +51,14 @@ def read(
 def judge_reading(
     path: str | None, reading: Reading, flaw: Flaw | None, info: ModelInfo
 ) -> Diagnosis:
-    signs = [] if reading.signs is None else reading.signs.tolist()
-    return judge(path, reading.probabilities.tolist(), reading.familiarity, flaw, info, signs)
+    classes, signs, scenes = map(_listed, (reading.probabilities, reading.signs, reading.scenes))
+    return judge(path, classes, reading.familiarity, flaw, info, signs, scenes)
+
+
+def scenes_of(readings: Iterable[Reading], info: ModelInfo) -> list[Scene | None]:
+    """What each photo of the crop shows, under the thresholds of `info`."""
+    return [scene_of(_listed(reading.scenes), info) for reading in readings]
+
+
+def _listed(output: Floats | None) -> list[float]:
+    return [] if output is None else output.tolist()

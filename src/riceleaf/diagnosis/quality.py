@@ -9,6 +9,7 @@ from riceleaf.photos import Photo, Pixels
 Flaw = Literal["tiny", "dark", "blank", "greyscale"]
 FLAWS: tuple[Flaw, ...] = get_args(Flaw)
 
+FLAW_SIZE = 224  # the levels below hold at this size. A larger one shows more of the noise
 MIN_SIDE_PIXELS = 24
 DARK_LEVEL = 40  # of 255, as are the next two
 CONTRAST_LEVEL = 12

@@ -46,7 +46,7 @@ def ask(diagnosis: _Record, answers: Answers | None = None, crop: str | None = N
     if not rice or diagnosis.verdict in ("not_rice", "unreadable"):
         return diagnosis
     probabilities = diagnosis.probabilities if diagnosis.candidates else {}
-    inquiry = inquire(probabilities, answers)
+    inquiry = inquire(probabilities, answers, diagnosis.scene in (None, "leaf"))
     if inquiry and not inquiry.question and leaves_standing(inquiry, diagnosis):
         reason = "The answers do not change the photo's diagnosis."
         inquiry = inquiry.model_copy(update={"reason": reason})
@@ -62,10 +62,13 @@ def leaves_standing(inquiry: Inquiry, diagnosis: Diagnosis) -> bool:
     return leads or set(inquiry.answers.values()) <= {CANNOT_TELL}
 
 
-def inquire(probabilities: Mapping[str, float], answers: Answers) -> Inquiry | None:
+def inquire(
+    probabilities: Mapping[str, float], answers: Answers, is_leaf: bool = True
+) -> Inquiry | None:
     """Weigh the answers so far. None if the key does not know the photo's most likely class.
 
-    `probabilities` are of a rice model's classes, and empty if the photo tells nothing.
+    `probabilities` are of a rice model's classes, and empty if the photo tells nothing. The
+    answers can clear a leaf, but not whole plants or a panicle.
     """
     answers = check_answers(answers)
     seen: _Belief = {}
@@ -82,7 +85,7 @@ def inquire(probabilities: Mapping[str, float], answers: Answers) -> Inquiry | N
     for name, answer in told.items():
         _, belief = _update(belief, name, answer)
 
-    ranked = _rank(belief, unknown)
+    ranked = _rank(belief, unknown, is_leaf)
     first = next(iter(ranked))
     conclusion = first if first != OTHER and ranked[first] >= CLEAR else None
     question = None if conclusion else _next_question(belief, answers)
@@ -219,10 +222,12 @@ def _entropy_after(belief: _Belief, question: str, left: int) -> float:
     return expected
 
 
-def _rank(belief: _Belief, unknown: _Belief) -> _Belief:
+def _rank(belief: _Belief, unknown: _Belief, is_leaf: bool) -> _Belief:
     """A class that the key lacks keeps what the photo gave it, as no answer speaks of it."""
     known_share = 1 - sum(unknown.values())
     shares = {problem: known_share * p for problem, p in belief.items()}
+    if not is_leaf:  # if its leaves are sound, any trouble lies outside the key
+        shares[OTHER] += shares.pop(HEALTHY)
     for label, p in unknown.items():
         shares[label] = shares.get(label, 0) + p
     return dict(sorted(((k, round(p, 6)) for k, p in shares.items()), key=lambda pair: -pair[1]))

@@ -24,6 +24,7 @@ def flat_row(diagnosis: Diagnosis, labels: Sequence[str]) -> dict[str, Any]:
         "heatmap_file": diagnosis.heatmap_file,
         "answers": diagnosis.inquiry and format_answers(diagnosis.inquiry.answers),
         "conclusion": diagnosis.inquiry and diagnosis.inquiry.conclusion,
+        "scene": diagnosis.scene,
     }
 
 

@@ -11,7 +11,8 @@ from scipy.special import log_softmax, softmax
 from scipy.stats import median_abs_deviation
 
 from riceleaf.dataset.samples import Sample
-from riceleaf.diagnosis.verdicts import NO_HEALTHY_CLASS
+from riceleaf.diagnosis.examine import scenes_of
+from riceleaf.diagnosis.verdicts import NO_HEALTHY_CLASS, Scene
 from riceleaf.diseases.names import in_words, is_healthy, match_names, name_key
 from riceleaf.evaluation.assessment import Prediction, rejudged
 from riceleaf.model import Floats, Reading
@@ -58,7 +59,10 @@ class Calibration:
     knows_others: bool  # whether it learned from photos of other things
 
     def fit(self, predictions: Sequence[Prediction], info: ModelInfo) -> ModelInfo:
-        """A copy of `info`, with a temperature and then thresholds set on these photos."""
+        """A copy of `info`, with a temperature and then thresholds set on these photos.
+
+        The thresholds of the scenes stay as they are, and the others are set under them.
+        """
         info, samples = info.model_copy(deep=True), [one.sample for one in predictions]
         known = [one for one in predictions if one.sample.label in info.labels]
         logits = _logits(np.stack([one.reading.probabilities for one in known]))
@@ -66,9 +70,10 @@ class Calibration:
             logits, [one.sample for one in known], info.labels, self.standard.balanced
         )
         readings = [one.reading for one in recalibrated(predictions, info)]
+        scenes = scenes_of(readings, info)
         info.thresholds = fit_thresholds(
-            readings, samples, info.labels, self.standard, self.never, self.knows_others
-        )
+            readings, samples, info.labels, self.standard, self.never, self.knows_others, scenes
+        ).model_copy(update=info.thresholds.model_dump(include={"panicle", "plants"}))
         return info
 
     def leave_one_out(
@@ -145,19 +150,23 @@ def fit_thresholds(
     standard: Standard,
     never: Collection[str] = (),
     knows_others: bool = False,
+    scenes: Sequence[Scene | None] = (),
 ) -> Thresholds:
     """The thresholds of every verdict. Copies of a photo count as one.
 
     The readings are calibrated. On a photo of a class that the model lacks, any answer is wrong.
+    A photo that its scene keeps from an answer counts neither for that answer nor against it.
     """
     probabilities = np.stack([reading.probabilities for reading in readings])
     confidence, top = probabilities.max(axis=1), np.array(labels)[probabilities.argmax(axis=1)]
     right = top == [sample.label for sample in samples]
     sick = np.array([not is_healthy(sample.label) for sample in samples])
     weights = group_weights(samples)
+    shown = np.array(scenes or [None] * len(samples), object)
+    answerable = (shown != "panicle") & ~((shown == "plants") & list(map(is_healthy, top)))
 
     def holds(label: str, level: float) -> bool:
-        answered = (top == label) & (confidence >= level)
+        answered = answerable & (top == label) & (confidence >= level)
         hits = round(weights[answered & right].sum(), 6)
         if is_healthy(label):  # what matters is how many sick leaves it clears
             missed = weights[answered & sick].sum()
@@ -177,7 +186,7 @@ def fit_thresholds(
             thresholds.diagnose[label] = float(level)
     healthy = np.array(list(map(is_healthy, labels)))
     if healthy.any() and weights[~sick].sum() >= standard.right_answers:
-        alarms = 1 - probabilities[~sick][:, healthy].sum(axis=1)
+        alarms = (answerable * (1 - probabilities[:, healthy].sum(axis=1)))[~sick]
         level = _quantile(alarms, weights[~sick], 1 - _MOST_FALSE_ALARMS)
         thresholds.diseased = max(level + 1e-5, _LEAST_DISEASED)
     familiarity = np.array([reading.familiarity for reading in readings])

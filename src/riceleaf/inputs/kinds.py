@@ -49,7 +49,7 @@ _GUESSES: Names = {
 _ANSWERS: Names = {
     "guess": ("label",),
     **{name: (name,) for name in ("verdict", "confidence", "candidates", "diseased", "model")},
-    "conclusion": ("conclusion",),
+    **{name: (name,) for name in ("conclusion", "scene")},
 }
 _RECORDS: Names = {
     **_ANSWERS,

@@ -44,6 +44,7 @@ class Answer(NamedTuple):
     candidates: str = ""
     diseased: bool | None = None
     model: str = ""
+    scene: str | None = None
 
 
 class Export(NamedTuple):

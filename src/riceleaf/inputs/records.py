@@ -143,6 +143,7 @@ def _answer(cells: dict[str, str]) -> Answer | None:
         cells.get("candidates", ""),
         _truth(cells.get("diseased", "")),
         cells.get("model", ""),
+        cells.get("scene") or None,
     )
 
 

@@ -17,7 +17,7 @@ from riceleaf.model.runtime import Session
 from riceleaf.photos import Pixels
 
 INPUT = "pixels"
-OUTPUTS = ("probabilities", "features", "familiarity", "heatmap", "signs")
+OUTPUTS = ("probabilities", "features", "familiarity", "heatmap", "signs", "scenes")
 BUNDLED = Path(__file__).parents[1] / "bundled" / "default.onnx"
 LITE = BUNDLED.with_name("lite.onnx")
 _NAMED = {"default": BUNDLED, "lite": LITE}
@@ -34,6 +34,7 @@ class Reading:
     familiarity: float  # how like the training photos this one is
     heatmap: Floats | None = None  # (rows, columns) in 0-1, over the whole photo
     signs: Floats | None = None  # (signs,) probabilities
+    scenes: Floats | None = None  # (scenes,) probabilities
 
 
 class Model:

@@ -31,6 +31,12 @@ class Thresholds(BaseModel):
     candidate_mass: float = Field(
         default=0.9, description="Up to three candidates are listed, until they sum to this."
     )
+    panicle: float | None = Field(
+        default=None, description="Least probability at which the scene is a panicle."
+    )
+    plants: float | None = Field(
+        default=None, description="Least probability at which the scene is whole plants."
+    )
 
 
 class Card(BaseModel):
@@ -50,6 +56,7 @@ class ModelInfo(BaseModel):
     crop: Annotated[str, Field(description="Rice advice applies only where this is `rice`.")]
     labels: list[str] = Field(min_length=2)
     signs: list[str] = Field(default=[], description="The columns of the `signs` output, if any.")
+    scenes: list[str] = Field(default=[], description="The columns of the `scenes` output, if any.")
     resize: Resize
     thresholds: Thresholds = Thresholds()
     card: Card = Card()

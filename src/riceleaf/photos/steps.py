@@ -14,7 +14,7 @@ from riceleaf.photos.formats import MAX_PIXELS
 from riceleaf.photos.reading import Photo, Source, explaining_failures, read_sizes
 
 T = TypeVar("T")
-COMMON_SIZE = 224  # the bundled models', which other steps use too, to share their decoding
+COMMON_SIZE = 224  # for the steps that need no model. Stored hashes of photos depend on it
 
 
 class PhotoSteps:

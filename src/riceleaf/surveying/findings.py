@@ -47,7 +47,7 @@ def examine_photos(
     """Diagnose and measure each photo, and describe those whose `id()` is in `searched`."""
 
     def examine(one: SurveyPhoto) -> None:
-        photo = PhotoSteps(one.path, larger=[READ_SIZE] * severity)
+        photo = PhotoSteps(one.path, larger=[model.info.resize.size, *[READ_SIZE] * severity])
         try:
             if id(one) in searched:
                 sample = inspect_photo(Observation(one.path), photo, store)
@@ -56,7 +56,7 @@ def examine_photos(
                 d = judge_reading(None, *read(photo, model), model.info)
                 candidates = "; ".join(d.candidates)
                 one.answer = Answer(
-                    d.verdict, d.label, d.confidence, candidates, d.diseased, d.model
+                    d.verdict, d.label, d.confidence, candidates, d.diseased, d.model, d.scene
                 )
             one.measured = severity_of(photo) if severity else None
         except UnreadablePhotoError as error:

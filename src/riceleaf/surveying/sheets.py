@@ -99,7 +99,11 @@ def _photo_rows(
             "counted": one.group is not None and first is one,
             "confirmed": one.label,
             "conclusion": one.conclusion,
-            **{name: cell for name, cell in answer._asdict().items() if name != "model"},
+            **{
+                name: cell
+                for name, cell in answer._asdict().items()
+                if name not in ("model", "scene")
+            },
             "note": one.note,
             # The rest lets a later survey know each photo again, and what a person has edited.
             "answered_by": answer.model,
@@ -111,6 +115,7 @@ def _photo_rows(
             "severity_in_input": one.severity,
             "measured_severity": one.measured,
             "digest": "" if one.id else one.digest,
+            "scene": answer.scene,
         }
         yield _with_own(row, {h: one.columns.get(key, "") for key, h in own_headers.items()})
 

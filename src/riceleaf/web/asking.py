@@ -13,7 +13,7 @@ from starlette.types import Message
 from riceleaf.core.errors import UsageError
 from riceleaf.diagnosis.inquiry import Inquiry
 from riceleaf.diagnosis.questions import ask, check_answers
-from riceleaf.diagnosis.verdicts import Diagnosis, Verdict
+from riceleaf.diagnosis.verdicts import Diagnosis, Scene, Verdict
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.web.limits import MB
 from riceleaf.web.refusals import Refusal
@@ -34,6 +34,7 @@ class EarlierDiagnosis(BaseModel):
     verdict: Verdict
     candidates: list[str]
     probabilities: dict[str, Annotated[float, Field(ge=0, le=1)]]
+    scene: Scene | None = None
 
 
 class AskRequest(BaseModel):

@@ -32,6 +32,7 @@ _MEDIA_TYPES = {
 
 # The browser's ports of quality.py and verdicts.py take their numbers from here.
 RULES = {
+    "flaw_size": quality.FLAW_SIZE,
     "min_side_pixels": quality.MIN_SIDE_PIXELS,
     "dark_level": quality.DARK_LEVEL,
     "contrast_level": quality.CONTRAST_LEVEL,
@@ -97,7 +98,7 @@ def describe(info: ModelInfo) -> dict[str, Any]:
     """All that the page needs of a model to judge and explain. The history keeps a copy."""
     rice = info.crop == names.RICE
     return {
-        **info.model_dump(include={"name", "labels", "signs", "resize", "thresholds"}),
+        **info.model_dump(include={"name", "labels", "signs", "scenes", "resize", "thresholds"}),
         "rice": rice,
         "healthy": [label for label in info.labels if names.is_healthy(label)],
         "entries": {label: key for label in info.labels if rice and (key := entry_key(label))},

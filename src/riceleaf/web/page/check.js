@@ -90,6 +90,7 @@ async function examine(file, signal) {
       probabilities: {},
       diseased: null,
       sign: null,
+      scene: null,
       problem: { key: error.key, values: error.values, detail: error.detail },
     };
     return { leaf: { ...leaf, diagnosis } };

@@ -4,7 +4,7 @@ import { settings } from "./settings.js";
 import { Unreadable } from "./words.js";
 
 export const KEPT_PIXELS = 1_200_000; // ample for any model, at a few hundred kB a photo
-const SMALL_PIXELS = 250_000; // twice a model's side, at a few dozen kB
+const SMALL_PIXELS = 250_000; // about as many as a model takes, at a few dozen kB
 const THUMBNAIL_PIXELS = 24_000;
 
 /** The caller closes the bitmap. */

@@ -2,7 +2,7 @@
 // `key` is what key_settings() returns there. A belief lists the probabilities of key.problems.
 
 export const CANNOT_TELL = "cannot_tell";
-const OTHER = "other";
+const [OTHER, HEALTHY] = ["other", "healthy"];
 
 /** What a diagnosis and the answers so far say together, or null where no question applies. */
 export function inquire(diagnosis, given, model, key) {
@@ -21,7 +21,7 @@ export function inquire(diagnosis, given, model, key) {
   let belief = prior(seen, key);
   for (const name of told) [, belief] = update(belief, name, answers[name], key);
 
-  const ranked = rank(belief, unknown, key);
+  const ranked = rank(belief, unknown, (diagnosis.scene ?? "leaf") === "leaf", key);
   const [first, confidence] = ranked[0];
   const conclusion = first !== OTHER && confidence >= key.clear ? first : null;
   return {
@@ -106,9 +106,13 @@ function entropyAfter(belief, question, left, key) {
   return expected;
 }
 
-function rank(belief, unknown, key) {
+function rank(belief, unknown, isLeaf, key) {
   const knownShare = 1 - sum([...unknown.values()]);
   const shares = new Map(key.problems.map((problem, i) => [problem, knownShare * belief[i]]));
+  if (!isLeaf) {
+    add(shares, OTHER, shares.get(HEALTHY));
+    shares.delete(HEALTHY);
+  }
   for (const [label, p] of unknown) add(shares, label, p);
   return [...shares].map(([name, p]) => [name, round(p, 6)]).sort((a, b) => b[1] - a[1]);
 }

@@ -2,20 +2,31 @@
 // Rankings are lists of [label, probability]: an object would reorder labels like "1" and "2".
 
 const DIAGNOSED = ["disease", "healthy"];
-const ASKABLE = ["too_far", "unfamiliar"];
+const ASKABLE = ["too_far", "unfamiliar", "plants", "panicle"];
 
-/** `signs` holds the probabilities of `model.signs`, if the model gives them. */
-export function judge(probabilities, familiarity, flaw, model, rules, signs = []) {
+/** `signs` and `scenes` hold the probabilities of the model's, if it gives them. */
+export function judge(probabilities, familiarity, flaw, model, rules, signs = [], scenes = []) {
   const ranked = rank(probabilities, model);
   if (flaw) return record(flaw, [], ranked, model);
-  if (familiarity < model.thresholds.rice) return record("not_rice", [], ranked, model);
-  if (familiarity < model.thresholds.familiar) return record("unfamiliar", [], ranked, model);
-  const [cause, candidates] = decide(ranked, model, rules);
+  const { rice, familiar } = model.thresholds;
+  const scene = sceneOf(scenes, model);
+  if (familiarity < rice) return record("not_rice", [], ranked, model, scene && "other");
+  if (scene === "panicle") return record("panicle", [], ranked, model, scene);
+  if (familiarity < familiar) return record("unfamiliar", [], ranked, model, scene);
+  const [cause, candidates] = decide(ranked, model, rules, scene);
+  if (!candidates.length) return record(cause, [], ranked, model, scene);
   const surest = Math.max(...signs);
   const sign = surest >= model.thresholds.sign ? model.signs[signs.indexOf(surest)] : null;
   const tooFar = sign === rules.unclear_sign && !DIAGNOSED.includes(cause);
   const named = rules.signs.includes(sign) && !model.healthy.includes(candidates[0]);
-  return record(tooFar ? "too_far" : cause, candidates, ranked, model, named ? sign : null);
+  return record(tooFar ? "too_far" : cause, candidates, ranked, model, scene, named ? sign : null);
+}
+
+function sceneOf(scenes, model) {
+  if (!scenes.length || !model.scenes.length) return null;
+  const reaches = (scene) =>
+    (scenes[model.scenes.indexOf(scene)] ?? 0) >= (model.thresholds[scene] ?? Infinity);
+  return ["panicle", "plants"].find(reaches) ?? "leaf";
 }
 
 /** Such a photo is sent back. It has candidates, but no vote among other photos. */
@@ -38,6 +49,7 @@ export function judgeTogether(leaves, model, rules) {
     (label) => telling.reduce((sum, leaf) => sum + leaf.probabilities[label], 0) / telling.length,
   );
   const ranked = rank(mean, model);
+  const { scene } = telling.find((leaf) => leaf.scene === "plants") ?? telling[0];
   const rulesOut = (one, other) =>
     telling.some(
       ({ candidates: [first], label, probabilities }) =>
@@ -47,8 +59,8 @@ export function judgeTogether(leaves, model, rules) {
     model.labels.some((other) => other !== one && rulesOut(one, other) && rulesOut(other, one));
   const different = ranked.map(([label]) => label).filter(clashes);
   const joint = different.length
-    ? record("mixed", different.slice(0, rules.max_candidates), ranked, model)
-    : record(...decide(ranked, model, rules), ranked, model);
+    ? record("mixed", different.slice(0, rules.max_candidates), ranked, model, scene)
+    : record(...decide(ranked, model, rules, scene), ranked, model, scene);
   if (telling.some((leaf) => leaf.diseased)) joint.diseased ??= true;
   return joint;
 }
@@ -60,8 +72,9 @@ function rank(probabilities, model) {
     .map(([label, probability]) => [label, Number(probability.toFixed(6))]);
 }
 
-function decide(ranked, model, rules) {
+function decide(ranked, model, rules, scene) {
   const [first, confidence] = ranked[0];
+  if (scene === "plants" && model.healthy.includes(first)) return ["plants", []];
   const { diagnose, candidate_mass } = model.thresholds;
   const tested = Object.hasOwn(diagnose, first);
   if (tested && confidence >= diagnose[first]) {
@@ -74,14 +87,14 @@ function decide(ranked, model, rules) {
     mass += probability;
     if (mass >= candidate_mass) break;
   }
-  if (isDiseased(candidates, ranked, model)) {
+  if (scene === "plants" || isDiseased(candidates, ranked, model)) {
     candidates = candidates.filter((label) => label === first || !model.healthy.includes(label));
   }
   if (!tested) return ["untested", candidates];
   return [candidates.length > 1 ? "close_call" : "low_confidence", candidates];
 }
 
-function record(cause, candidates, ranked, model, sign = null) {
+function record(cause, candidates, ranked, model, scene = null, sign = null) {
   const diagnosed = DIAGNOSED.includes(cause);
   return {
     verdict: diagnosed ? "diagnosed" : cause === "not_rice" ? "not_rice" : "unsure",
@@ -91,6 +104,7 @@ function record(cause, candidates, ranked, model, sign = null) {
     probabilities: Object.fromEntries(ranked),
     diseased: diagnosed ? cause === "disease" : isDiseased(candidates, ranked, model),
     sign,
+    scene,
     cause,
   };
 }

@@ -30,14 +30,14 @@ const unpack = (parts) =>
 async function examine(image) {
   const { size } = model.resize;
   const pixels = resize(image, size);
-  const flaw = findFlaw(image, pixels, rules);
-  const { probabilities, familiarity, heatmap, signs } = await session.run({
+  const coarse = size <= rules.flaw_size ? pixels : resize(image, rules.flaw_size);
+  const flaw = findFlaw(image, coarse, rules);
+  const { probabilities, familiarity, heatmap, signs, scenes } = await session.run({
     pixels: new ort.Tensor("uint8", pixels, [1, size, size, 3]),
   });
+  const [classes, ...seen] = [probabilities, signs, scenes].map((one) => [...(one?.data ?? [])]);
   return {
-    diagnosis: judge([...probabilities.data], familiarity.data[0], flaw, model, rules, [
-      ...(signs?.data ?? []),
-    ]),
+    diagnosis: judge(classes, familiarity.data[0], flaw, model, rules, ...seen),
     heatmap: heatmap ? rows(heatmap) : null,
   };
 }

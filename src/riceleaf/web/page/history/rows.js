@@ -35,6 +35,7 @@ export const COLUMNS = {
   deleted: () => false,
   copy_of: ({ leaf }) => leaf.copyOf,
   accuracy: ({ visit }) => visit.position?.metres,
+  scene: ({ diagnosis }) => diagnosis.scene,
 };
 
 /** A finding, with its `visit` and `leaf`, for each photo. Oldest first. */

@@ -38,6 +38,7 @@ function completed(visit) {
     const { diagnosis, time } = leaf;
     leaf.utcOffset ??= -new Date(time).getTimezoneOffset();
     diagnosis.diseased ??= diagnosis.label ? diagnosis.cause === "disease" : null;
+    diagnosis.scene ??= null;
     leaf.changed ??= time;
     leaf.exportedAs ??= tagsOf({ visit, leaf });
   }

@@ -21,7 +21,8 @@ export function advice(finding, model) {
   const clinic = () => h("p", {}, say("next_clinic"));
   if (!candidates.length) {
     if (answered) return clinic();
-    return [reason, tips(), cause === "unfamiliar" && [model.rice && unknowns(model), clinic()]];
+    const isBeyondModel = ["unfamiliar", "panicle"].includes(cause);
+    return [reason, tips(), isBeyondModel && [model.rice && unknowns(model), clinic()]];
   }
   const guided = candidates.some((candidate) => entryOf(candidate, model));
   const signs = section(
@@ -35,7 +36,9 @@ export function advice(finding, model) {
     checks(candidates, model),
   );
   return [
-    label ? [actions(label, model), (guided || !said) && signs] : [signs, nextSteps(cause, guided)],
+    label
+      ? [actions(label, model), (guided || !said) && signs]
+      : [signs, nextSteps(diagnosis, guided)],
     guided && h("p", { class: "small" }, guide.notice),
   ];
 }
@@ -101,8 +104,9 @@ function actions(label, model) {
   return section(say("actions_title"), entry ? list(entry.actions) : h("p", {}, otherwise));
 }
 
-function nextSteps(cause, guided) {
-  const retake = cause === "mixed" ? "next_one_by_one" : "next_closer";
+function nextSteps({ cause, scene }, guided) {
+  const closer = scene === "plants" ? "next_one_leaf" : "next_closer";
+  const retake = cause === "mixed" ? "next_one_by_one" : closer;
   const steps = [guided && "next_compare", retake, "next_clinic"].filter(Boolean);
   return section(
     say("next_title"),

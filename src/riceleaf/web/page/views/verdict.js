@@ -17,7 +17,10 @@ const isAsking = ({ diagnosis, inquiry, confirmed }) =>
   !confirmed && Boolean(inquiry?.question) && diagnosis.verdict === "unsure";
 
 /** A guess just above a question would sway its answer, so the reason then comes further down. */
-export const withholdsReason = (finding) => isAsking(finding) && !isTooFar(finding.diagnosis);
+export const withholdsReason = (finding) =>
+  isAsking(finding) && !isTooFar(finding.diagnosis) && !namesScene(finding.diagnosis);
+
+const namesScene = ({ cause, scene }) => cause === scene;
 
 /** `tone` picks the colour and the icon. The title alone says it all. */
 export function headline(finding, model) {
@@ -45,6 +48,8 @@ export function headline(finding, model) {
       return { tone: "refused", title: say("title_unreadable") };
     case "mixed":
     case "unfamiliar":
+    case "plants":
+    case "panicle":
       return unsure(say(`title_${cause}`));
   }
   if (diseased) return unsure(say("title_diseased"));
@@ -67,7 +72,7 @@ export function banner(finding, model, note) {
     h(
       "h1",
       { "aria-describedby": lines ? "reason" : null },
-      asking && !diagnosis.diseased ? say("title_asking") : title,
+      asking && !diagnosis.diseased && !namesScene(diagnosis) ? say("title_asking") : title,
     ),
     lines && h("p", { id: "reason" }, lines),
     english(diagnosis.problem?.detail),

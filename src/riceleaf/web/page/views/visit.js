@@ -113,7 +113,7 @@ function begun(finding, model) {
   const { subject, inquiry, confirmed } = finding;
   if (!subject || inquiry || confirmed || subject.declined) return finding;
   const { verdict, candidates, cause } = subject.diagnosis;
-  const asks = verdict === "unsure" && (candidates.length || cause === "unfamiliar");
+  const asks = verdict === "unsure" && (candidates.length || ["unfamiliar", "panicle"].includes(cause));
   return { ...finding, inquiry: asks ? inquiryOf(subject.diagnosis, {}, model) : null };
 }
 
