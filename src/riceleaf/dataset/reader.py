@@ -64,11 +64,13 @@ def read_dataset(
     class_folders: bool = True,
     columns: Columns | None = None,
     also: Callable[[Sample, PhotoSteps], object] = lambda *_: None,
+    larger: Sequence[int] = (),
 ) -> Dataset:
     """List the photos, match their class names, check that they decode, and group their copies.
 
     A model's `labels` give the spellings where they match. `unlabelled` keeps the photos that have
     no label. `also` takes the job's own steps into the cache while each photo is decoded.
+    `larger` holds the sizes that those steps ask for.
     """
     listing = list_photos(
         data, class_folders=class_folders, need_labels=not unlabelled, columns=columns
@@ -78,7 +80,7 @@ def read_dataset(
     unreadable: dict[Path, str] = {}
 
     def read(listed: Observation) -> Sample | None:
-        photo = PhotoSteps(listed.path)
+        photo = PhotoSteps(listed.path, larger)
         try:
             sample = inspect_photo(listed, photo, store)
             sample.label = spellings.get(listed.label, "")

@@ -51,7 +51,14 @@ def evaluate(
             if sample.given in (None, "test") and sample.perceptual_hash not in met:
                 read(photo, opened)
 
-        dataset = read_dataset(data, opened.info.crop, labels, columns=columns, also=read_if_scored)
+        dataset = read_dataset(
+            data,
+            opened.info.crop,
+            labels,
+            columns=columns,
+            also=read_if_scored,
+            larger=[opened.info.resize.size],
+        )
         _check_columns(dataset, groupings)
         new = unseen(dataset.samples, opened)
         # Of a ready-made split, only the test part is scored.
