@@ -14,6 +14,7 @@ from riceleaf.auditing.shortcuts import FOLDS, testable
 from riceleaf.dataset.duplicates.search import group_copies
 from riceleaf.dataset.reader import Dataset, by_group
 from riceleaf.dataset.samples import Sample
+from riceleaf.inputs.observation import grouped
 from riceleaf.model import Floats
 
 _ODDS = 10  # for another class against the given one
@@ -40,9 +41,7 @@ def find_conflicts(dataset: Dataset) -> tuple[list[list[Sample]], list[list[Samp
 
 def representatives(samples: Sequence[Sample]) -> list[Sample]:
     """The largest copy under each label of each group: many copies prove no more than one."""
-    copies = defaultdict(list)
-    for at in testable(samples):
-        copies[samples[at].group, samples[at].label].append(samples[at])
+    copies = grouped((samples[at] for at in testable(samples)), lambda s: (s.group, s.label))
     return [max(files, key=lambda s: s.width * s.height) for files in copies.values()]
 
 

@@ -133,6 +133,11 @@ def rice_class(name: str) -> str | None:
     return problem if (problem := rice_problem(name)) in _CLASSES else None
 
 
+def class_of(label: str | None) -> str:
+    """Equal for two names of one class, such as `BLB` and `Bacterial blight`."""
+    return rice_class(label or "") or class_key(label or "")
+
+
 def is_rice(names: Collection[str]) -> bool:
     """Whether class names are those of rice. Soybeans too get brown spot, and most crops blight."""
     if any(re.search(r"(?<![a-z])(rice|paddy)", name.casefold()) for name in names):

@@ -1,7 +1,7 @@
 """A model file scored on labelled photos, through the code that `diagnose` uses."""
 
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,6 +19,7 @@ from riceleaf.evaluation.curves import Areas, Coverage, areas, coverage
 from riceleaf.evaluation.outcomes import Outcome
 from riceleaf.evaluation.scores import Scores, score, share
 from riceleaf.evaluation.stress import stressed
+from riceleaf.inputs.observation import grouped
 from riceleaf.model import Model, Reading
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.photos import PhotoSteps, read_pixels
@@ -121,9 +122,7 @@ def accuracy(predictions: Sequence[Prediction]) -> Estimate:
 
 def assess_by(predictions: Sequence[Prediction], column: str) -> dict[str, Assessment]:
     """The scores for each value that a table's column takes."""
-    parts = defaultdict(list)
-    for one in predictions:
-        parts[one.sample.column(column) or "(none)"].append(one)
+    parts = grouped(predictions, lambda one: one.sample.column(column) or "(none)")
     return {value: assess(parts[value]) for value in sorted(parts)}
 
 

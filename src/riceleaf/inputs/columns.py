@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import PHOTO_SUFFIXES, is_own_picture, path_text
-from riceleaf.diseases.names import class_key, means_no_label, name_key, rice_class
+from riceleaf.diseases.names import class_of, means_no_label, name_key
 from riceleaf.inputs.kinds import APP, DIAGNOSES, TRUTHS, USUAL, Kind, kind_of, marked_kind
 from riceleaf.inputs.positions import is_hemisphere, split_position
 from riceleaf.tables.table import Table
@@ -45,10 +45,11 @@ def header_fits(rows: Sequence[Sequence[str]], stated: Sequence[str]) -> list[tu
     fits: list[tuple[int, ...]] = []
     for at, row in enumerate(rows):
         keys = {name_key(cell) for cell in row} - {""}
-        named = marked_kind(keys) or not keys.isdisjoint([*USUAL["path"], *map(name_key, stated)])
+        is_export = marked_kind(keys) is not None
+        is_named = is_export or not keys.isdisjoint([*USUAL["path"], *map(name_key, stated)])
         above_photos = first is not None and at < first
-        fit = (bool(marked_kind(keys)), len(keys & _KNOWN_KEYS), bool(named), len(keys))
-        fits.append(fit if keys and (named or above_photos) else ())
+        fit = (is_export, len(keys & _KNOWN_KEYS), is_named, len(keys))
+        fits.append(fit if keys and (is_named or above_photos) else ())
     return fits
 
 
@@ -73,19 +74,21 @@ class Layout:
     def named(self, keys: Sequence[str]) -> list[int]:
         """The columns with these names, in their order. `Date (local)` and `Rep No` count too."""
 
-        def spellings(heading: str) -> tuple[str, str, str]:
-            group, _, last = heading.rpartition(self.kind.groups or "\0")
-            if group and group in self.table.headings:  # it is one of that question's choices
-                last = heading
-            bare = re.sub(r"\((?!yours).*\)|\[.*\]|[.#:]", "", name_key(last))
-            short = re.sub("(no|number|name|id|code)$", "", bare)
-            return name_key(heading), bare, short if short in _DESIGN_KEYS else bare
-
-        own = list(map(spellings, self.table.headings))
-        found = (
-            at for key in keys for way in range(3) for at, s in enumerate(own) if s[way] == key
-        )
+        spellings = list(map(self._spellings, self.table.headings))
+        found = []
+        for key in keys:
+            matches = [(own.index(key), at) for at, own in enumerate(spellings) if key in own]
+            found += [at for _, at in sorted(matches)]
         return list(dict.fromkeys(found))
+
+    def _spellings(self, heading: str) -> tuple[str, str, str]:
+        """The keys that a heading may stand for, the most exact first."""
+        group, _, last = heading.rpartition(self.kind.group_sign or "\0")
+        if group and group in self.table.headings:  # it is one of that question's choices
+            last = heading
+        bare = re.sub(r"\((?!yours).*\)|\[.*\]|[.#:]", "", name_key(last))
+        short = re.sub("(no|number|name|id|code)$", "", bare)
+        return name_key(heading), bare, short if short in _DESIGN_KEYS else bare
 
     def filled(self, at: int) -> set[str]:
         return set(self.table.column(at)) - {""}
@@ -154,8 +157,8 @@ def _find_position(layout: Layout, stated: set[str]) -> list[int]:
         if 2 * sum(bool(split_position(cell)) for cell in exact) > len(cells):
             found.setdefault("position", at)
             positions.append(at)
-        for role in ("latitude", "longitude") if layout.kind.groups and cells else ():
-            if keys[at].endswith(role):
+        for role in ("latitude", "longitude"):
+            if layout.kind.is_form and cells and keys[at].endswith(role):
                 found.setdefault(role, at)
     if stated.isdisjoint(("position", "latitude", "longitude")):
         layout.roles |= found
@@ -167,10 +170,10 @@ def _find_hemisphere(layout: Layout, role: str) -> None:
     own = layout.roles[role]
     for at, key in enumerate(layout.table.keys):
         is_named = key.startswith(layout.table.keys[own]) or re.search("hemis|^n/?s$|^e/?w$", key)
-        belongs = at == own + 1 or is_named
-        cells = layout.filled(at) if belongs and at not in layout.roles.values() else ()
-        if cells and all(is_hemisphere(cell, role) for cell in cells):
-            layout.roles[f"{role}_side"] = at
+        if (at == own + 1 or is_named) and at not in layout.roles.values():
+            cells = layout.filled(at)
+            if cells and all(is_hemisphere(cell, role) for cell in cells):
+                layout.roles[f"{role}_side"] = at
 
 
 def _find_labels(layout: Layout, keys: Sequence[str]) -> None:
@@ -184,7 +187,8 @@ def _find_labels(layout: Layout, keys: Sequence[str]) -> None:
     others = [at for at in found if at not in truths]
     if ticked := [at for at in ticks if table.keys[at] == "confirmed"]:
         roles["ticked"] = ticked[0]
-        others = [roles["guess"], *others] if layout.kind is DIAGNOSES else others
+        if layout.kind is DIAGNOSES:
+            others.insert(0, roles["guess"])
     chosen = _only(layout, [at for at in truths if at not in ticks]) or _only(layout, others)
     layout.classes = _class_columns(layout, chosen)
     if not chosen and layout.kind.is_export:
@@ -202,7 +206,7 @@ def _only(layout: Layout, columns: list[int]) -> list[int]:
 
     def classes(at: int) -> list[str]:
         cells = layout.table.column(at)
-        keys = {c: "" if means_no_label(c) else rice_class(c) or class_key(c) for c in set(cells)}
+        keys = {c: "" if means_no_label(c) else class_of(c) for c in set(cells)}
         return [keys[cell] for cell in cells]
 
     table, filled = layout.table, list(filter(layout.filled, columns))
@@ -225,14 +229,17 @@ def _class_columns(layout: Layout, label: list[int]) -> list[int]:
     As 0 and 1 can mean anything, another table must have no other columns, or one 1 in each row.
     """
     table = layout.table
-    filled = [at for at, key in enumerate(table.keys) if key and at not in layout.photos]
-    filled = list(filter(layout.filled, filled))
+    named = [at for at, key in enumerate(table.keys) if key and at not in layout.photos]
+    filled = list(filter(layout.filled, named))
     binary = [at for at in filled if all(map(_ZERO_OR_ONE.fullmatch, layout.filled(at)))]
-    if len(binary) < 2 or (label and label[0] not in binary):
-        return binary if not label and "classes" in table.source.path.stem.casefold() else []
-    one_each = all(sum(str(row[at]).startswith("1") for at in binary) == 1 for row in table.rows)
-    is_plain = one_each if label else binary == filled
-    return binary if is_plain or "classes" in table.source.path.stem.casefold() else []
+    if label and (label[0] not in binary or len(binary) < 2):
+        return []
+    if "classes" in table.source.path.stem.casefold():
+        return binary
+    if label:
+        ones = (sum(str(row[at]).startswith("1") for at in binary) for row in table.rows)
+        return binary if all(count == 1 for count in ones) else []
+    return binary if binary == filled and len(binary) > 1 else []
 
 
 def _refuse_twins(table: Table, at: int) -> None:

@@ -14,10 +14,13 @@ from riceleaf.core.tree import find_files, is_file
 from riceleaf.inputs.kinds import kind_of
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.observation import Observation
-from riceleaf.inputs.rows import MissingPhotosError, open_tables, read_rows
+from riceleaf.inputs.row_photos import MissingPhotosError
+from riceleaf.inputs.rows import open_tables, read_rows
 from riceleaf.photos import pages
 from riceleaf.tables.reading import TABLE_SUFFIXES
 from riceleaf.tables.table import Table
+
+_KINDS_NAMED = 8
 
 
 class Found(NamedTuple):
@@ -114,7 +117,9 @@ def _describe_skipped(files: Sequence[Path]) -> str:
         return f"{ending} (camera raw)" if ending in RAW_SUFFIXES else ending or "with no ending"
 
     kinds = Counter(map(kind, files))
-    listed = [f"{count} {name}" for name, count in kinds.most_common(8)] + ["…"] * (len(kinds) > 8)
+    listed = [f"{count} {name}" for name, count in kinds.most_common(_KINDS_NAMED)]
+    if len(kinds) > _KINDS_NAMED:
+        listed.append("…")
     text = f"Skipped {counted(len(files), 'file')}, neither photos nor lists of photos: "
     text += f"{', '.join(listed)}. The first is {files[0]}."
     if any(file.suffix.lower() in RAW_SUFFIXES for file in files):

@@ -72,7 +72,12 @@ class Kind:
     names: Names = field(default_factory=dict)  # where they differ from the usual
     unused: str = ""  # a pattern for the headers that are not the user's own
     is_export: bool = True  # it is read wherever it lies in a folder
-    groups: str = ""  # a form puts the names of a question's groups before it, with this sign
+    has_answers: bool = False  # riceleaf wrote it, and its rows are of use without their photos
+    group_sign: str = ""  # a form puts the names of a question's groups before it, with this sign
+
+    @property
+    def is_form(self) -> bool:
+        return bool(self.group_sign)
 
 
 SURVEY = Kind(
@@ -84,6 +89,7 @@ SURVEY = Kind(
     | {"id": ("observationid",), "changed": ("lastchanged",), "accuracy": ("accuracym",)}
     | {"deleted": (), "export": ("exportedin",)},
     r"status|cause|group|counted|note|severity_in_input|digest",
+    has_answers=True,
 )
 APP = Kind(
     "the app's export",
@@ -91,13 +97,14 @@ APP = Kind(
     # Its `time` holds the day too, in a form that Excel does not rewrite.
     _RECORDS | {"path": ("path", "exportedas"), "date": ("time", "date"), "time": ()},
     rf"{_UNUSED_ANSWERS}|date",
+    has_answers=True,
 )
 KOBO = Kind(
     "a KoboToolbox export",
     ("uuid submissiontime", "uuid index", "submissionuuid parentindex"),
     {"date": _FORM_DATES, "review": ("validationstatus",)},
     r"_.*|.*_URL|start|end|today|meta/.*",
-    groups="/",
+    group_sign="/",
 )
 ODK = Kind(
     "an ODK Central export",
@@ -105,7 +112,7 @@ ODK = Kind(
     {"date": _FORM_DATES, "review": ("reviewstate",)},
     r"Submi[st].*|Attachments.*|Status|Edits|FormVersion|DeviceID|(PARENT_)?KEY|meta-.*"
     r"|instanceID|start|end|today|.*-(Altitude|Accuracy)",
-    groups="-",
+    group_sign="-",
 )
 FIELD_BOOK = Kind(
     "a Field Book export",

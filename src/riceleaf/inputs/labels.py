@@ -47,14 +47,14 @@ def classes_of_rows(layout: Layout) -> list[set[str]]:
         ]
     if "label" in layout.roles:
         table.refuse_garbled(at := layout.roles["label"])
-        if layout.photos[1:] and f"{table.keys[at]}2" in table.keys:
+        if len(layout.photos) > 1 and f"{table.keys[at]}2" in table.keys:
             raise RiceleafError(
                 f"{table.title} has several photos and several classes in a row. Give each photo a "
                 "row of its own."
             )
         question = f"{table.headings[at]}/"  # a form's "select many" has a column for each choice
         choices = {c: h for c, h in enumerate(table.headings) if h.startswith(question)}
-        if layout.kind.groups and choices:
+        if layout.kind.is_form and choices:
             return [
                 {name.removeprefix(question) for c, name in choices.items() if row[c] == "1"}
                 for row in table.rows

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from riceleaf.core.files import is_clutter, is_photo, path_text
 from riceleaf.core.paths import shared_steps
 from riceleaf.core.tree import children, find_photos, is_file, is_folder, page_of, stamp
-from riceleaf.diseases.names import class_key, name_key, rice_class
+from riceleaf.diseases.names import class_of, name_key
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.observation import Observation, Part, part_named
 
@@ -120,13 +120,13 @@ def _match(
     for reference, path in zip(references, direct, strict=True):
         file, page = page_of(Path(_steps(reference)[-1]))
         was_uploaded = reference.has_id or _UPLOAD.search(reference.written)
-        named = by_name[_key(file.name)] or (
-            by_upload[uploaded_key(file.name)] if was_uploaded else []
-        )
+        named = by_name[_key(file.name)]
+        if not named and was_uploaded:
+            named = by_upload[uploaded_key(file.name)]
         found = [path] if path else _fitting(reference, named)
-        if found[1:] and reference.has_id and len({stamp(copy).size for copy in found}) == 1:
+        if len(found) > 1 and reference.has_id and len({stamp(one).size for one in found}) == 1:
             found = found[:1]
-        if found[1:]:
+        if len(found) > 1:
             listing.refuse_row(
                 f"{reference.origin}: {reference.written} could be {found[0]} or {found[1]}. "
                 "Write the whole path, from the table's own folder."
@@ -144,8 +144,7 @@ def _match(
 
 
 def _in_own_folder(photo: Path, reference: Reference) -> bool:
-    one, other = path_text(photo.parent.name), reference.folder
-    return (rice_class(one) or class_key(one)) == (rice_class(other) or class_key(other))
+    return class_of(path_text(photo.parent.name)) == class_of(reference.folder)
 
 
 def _fitting(reference: Reference, photos: list[Path]) -> list[Path]:

@@ -11,14 +11,14 @@ from pathlib import Path
 from riceleaf.core.errors import UsageError
 from riceleaf.core.progress import counted, some
 from riceleaf.core.tree import is_file, stamp
-from riceleaf.diseases.names import class_key, plot_key, rice_class
+from riceleaf.diseases.names import class_of, plot_key
 from riceleaf.inputs.labels import name_several
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.observation import Export, Observation, grouped
 from riceleaf.inputs.records import id_in_name
 
 _Versions = list[Observation]  # the rows that stand for one photo
-_NO_EXPORT = Export(False, 0, 0, "", frozenset())
+_NO_EXPORT = Export(False, 0, 0, "")
 _FEW = 2
 
 
@@ -33,13 +33,14 @@ def each_once(rows: Sequence[Observation], listing: Listing) -> list[Observation
         if same[0].id:
             same.sort(key=_rank, reverse=True)
             one = _latest(same)
-            doubtful += [one.origin] * _is_doubtful(same)
+            if _is_doubtful(same):
+                doubtful.append(one.origin)
         else:
             one, classes = _agreed(same)
             disputed.append((one.path, classes))
         if not one.deleted and one.id not in gone:
             merged.append(one)
-        elif same[1:] or not one.changed:  # alone, the app's row for a deletion hides no photo
+        elif len(same) > 1 or not one.changed:  # alone, the app's row for a deletion hides no photo
             deleted.append(min(row.origin for row in same))
     listing.leave_out(deleted, "photo", "(deleted or rejected)")
     name_several(disputed, listing)
@@ -76,10 +77,6 @@ class Places:
         return os.path.normcase(f"{self._real_folder(folder)}{os.sep}{name}")
 
 
-def class_of(label: str | None) -> str:
-    return rice_class(label or "") or class_key(label or "")
-
-
 def _versions(rows: Sequence[Observation]) -> list[_Versions]:
     """Group the rows by their ids, or else by their files."""
     place = Places().of
@@ -91,9 +88,10 @@ def _versions(rows: Sequence[Observation]) -> list[_Versions]:
             row.exported_label = ""  # a person's own table adds a class to an exported photo
         row.id = row.id or ids.get(row.place_in_check) or ids.get(file) or row.place_in_check
     # With no file, one name may stand for several photos, as an iPhone's `image.jpg` does.
-    keys = (r.id or (f or (r.origin, r.path), r.given) for r, f in zip(rows, files, strict=True))
-    alike = grouped(rows, lambda _: next(keys)).values()
-    return [part for same in alike for part in ([same] if same[0].id else _by_visit(same))]
+    alike: dict[object, _Versions] = {}
+    for row, file in zip(rows, files, strict=True):
+        alike.setdefault(row.id or (file or (row.origin, row.path), row.given), []).append(row)
+    return [part for same in alike.values() for part in ([same] if same[0].id else _by_visit(same))]
 
 
 def _by_visit(same: _Versions) -> list[_Versions]:
@@ -183,7 +181,7 @@ def _missing_later(versions: list[_Versions], listing: Listing) -> set[str]:
     later = grouped((pair for pair in pairs if pair[0].age < pair[1].age), lambda pair: pair[0])
     missing: dict[tuple[Export, Export], set[str]] = {}
     for same, exports in zip(versions, holders, strict=True):
-        row = max(same, key=_rank) if same[1:] else same[0]
+        row = max(same, key=_rank)
         if row.place_in_check and row.export and not row.changed:
             plot = plot_key(row.column("plot") or "")
             for pair in later.get(row.export, ()):
@@ -202,5 +200,10 @@ def _edited_out(rows: Sequence[Observation]) -> set[str]:
     """The photos that the latest export of their submission no longer has."""
     exports = sorted({row.export for row in rows if row.export}, key=lambda e: (e.age, e.title))
     latest = {part: export for export in exports for part in export.whole_parts}
-    own = [(row, export) for row in rows if (export := latest.get(row.id.rpartition("/")[0]))]
-    return {row.id for row, _ in own} - {row.id for row, export in own if row.export == export}
+    listed, kept = set(), set()
+    for row in rows:
+        if export := latest.get(row.id.rpartition("/")[0]):
+            listed.add(row.id)
+            if row.export == export:
+                kept.add(row.id)
+    return listed - kept

@@ -55,7 +55,7 @@ class Export(NamedTuple):
     saved: float  # the time of its file, which copying may have changed
     title: str
     # The `plot_key`s of which it holds all that one phone had, or None if it holds every plot.
-    whole_plots: frozenset[str] | None
+    whole_plots: frozenset[str] | None = frozenset()
     # The parts of a form's submissions that it holds whole. A photo's id starts with its part.
     whole_parts: frozenset[str] = frozenset()
 

@@ -113,7 +113,7 @@ def _read(source: Path, listing: Listing) -> Found:
     try:
         return read_source(source, listing)
     except RiceleafError as error:
-        if not (listing.sources[1:] and is_file(source)) or is_folder(source):
+        if len(listing.sources) < 2 or not is_file(source) or is_folder(source):
             raise
         listing.say(str(error))  # `*` names every file, and one bad one must not stop the rest
         return Found([], [str(source)])

@@ -89,8 +89,9 @@ def _folder_steps(
 
 def _has_wrapper(paths: Sequence[Sequence[str]]) -> bool:
     """Unzipping wraps all the plots in one more folder."""
-    is_deeper = all(path[1:] and not rice_class(path[1]) for path in paths)
-    return is_deeper and len({path[0] for path in paths}) == 1 < len(set(map(tuple, paths)))
+    is_deeper = all(len(path) > 1 and not rice_class(path[1]) for path in paths)
+    has_one_top = len({path[0] for path in paths}) == 1
+    return is_deeper and has_one_top and len(set(map(tuple, paths))) > 1
 
 
 def _plain(name: str) -> str:
@@ -111,12 +112,12 @@ def _refuse_two_readings(
 
     Two folders with photos of one day are no two visits.
     """
-    pairs = {(s[0], plot_key(s[1])) for s in steps if s[1:] and not rice_class(s[1])}
+    pairs = {(s[0], plot_key(s[1])) for s in steps if len(s) > 1 and not rice_class(s[1])}
     inner = {name for _, name in pairs}
     days = {(s[0], p.day) for s, own in zip(steps, photos, strict=True) for p in own if s and p.day}
     dated = pairs and all(_PERHAPS_DATE.fullmatch(outer) for outer, _ in pairs)
     if (dated or 1 < len(inner) < len(pairs)) and len({day for _, day in days}) == len(days):
-        outer, plot = next(s[:2] for s in steps if s[1:])
+        outer, plot = next(s[:2] for s in steps if len(s) > 1)
         raise UsageError(
             f"In {top}, it is unclear whether {outer!r} or {plot!r} is the plot. Pass --column "
             "plot=folder1 for the first level of folders, or --column plot=folder2 for the second. "

@@ -35,7 +35,7 @@ def read_plots(
         if layout.kind is FIELD_BOOK:
             unique = unique_id_column(table, rows, photos)
             layout.roles["plot"] = layout.roles.get("plot", 0) if unique is None else unique
-        elif layout.kind.groups and "plot" not in layout.roles:  # its folders are no plots
+        elif layout.kind.is_form and "plot" not in layout.roles:  # its folders are no plots
             raise UsageError(
                 f"{table.title} has no column `plot`. Name it with --column plot=HEADER, or pass "
                 f"--column plot= if there is none. It has {', '.join(table.headings)}."
@@ -47,14 +47,13 @@ def read_plots(
             "does when 1.10 or 1-2 is typed. Format the column as text and type it again, or pass "
             f"--column plot={layout.header('plot')} if it is right."
         )
-    has_plots = "plot" in layout.roles or layout.kind.groups
+    has_plots = "plot" in layout.roles or layout.kind.is_form
     plots, design = layout.cells("plot"), {role: layout.cells(role) for role in DESIGN}
     if "site" in layout.roles and "site" not in listing.columns:  # as a village and a farm in it
         others = set(layout.roles.values()) - {layout.roles["site"]}
         sites = [table.column(at) for at in layout.named(USUAL["site"]) if at not in others]
-        design["site"] = [
-            "/".join(filter(None, names)) for names in zip(*sites, strict=True)
-        ] or design["site"]
+        if sites:
+            design["site"] = ["/".join(filter(None, names)) for names in zip(*sites, strict=True)]
     reporters = layout.cells("reporter")
     for at, photo in zip(rows, photos, strict=True):
         photo.reporter = reporters[at]
@@ -85,10 +84,8 @@ def join_plot_table(photos: Sequence[Observation], path: Path, listing: Listing)
         # Where plots are numbered anew at each site or in each block, those tell the rows apart.
         named = by_plot.get(plot_key(photo.plot), [])
         fitting = [row for row in named if _fits(row, photo, ("site", "block"))]
-        if (
-            not fitting and photo.design.get("site") == photo.collection
-        ):  # its site is only the name of a folder
-            fitting = named
+        if not fitting and photo.design.get("site") == photo.collection:
+            fitting = named  # its site is only the name of a folder
         if not fitting:
             missing[photo.plot] = None
             continue

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from pathlib import PurePosixPath
@@ -43,10 +43,12 @@ def read_records(layout: Layout, rows: Sequence[Observation], sheets: Sequence[T
         _read_app_rows(layout, rows, cells)
     elif layout.kind is SURVEY:
         _read_survey_rows(layout, rows, cells)
-    elif layout.kind.groups:
+    elif layout.kind.is_form:
         _read_submissions(layout.table, rows, sheets)
     elif layout.kind is FIELD_BOOK:
-        _set_export(layout, rows, [_time(row.column("timestamp")) for row in rows], frozenset())
+        export = _export(layout.table, [_time(row.column("timestamp")) for row in rows])
+        for row in rows:
+            row.export = export
 
 
 def _read_app_rows(
@@ -55,11 +57,15 @@ def _read_app_rows(
     times = [_time(own.get("date"), _number(own.get("utc_offset"))) for own in cells]
     # The ZIP of confirmed photos says nothing of the others.
     confirmed_only = all(row.label for row in rows if not row.deleted)
+    plots = frozenset(plot_key(row.column("plot") or "") for row in rows if not row.deleted)
+    export = _export(layout.table, times)
+    if not confirmed_only:  # the app exports one plot, or all of them
+        export = export._replace(whole_plots=None if len(plots) > 1 else plots)
     places = Counter[str]()
     for row, own, time in zip(rows, cells, times, strict=True):
         written = row.column("path") or row.column("exported_as") or ""
         path = PurePosixPath(written.replace("\\", "/"))
-        row.id, row.tie = row.id or id_in_name(path.name), row.check
+        row.id, row.tie, row.export = row.id or id_in_name(path.name), row.check, export
         row.copy_of = (own["copy_of"] or row.id) if "copy_of" in own else None
         # With no time of change, that ZIP's classes may be newer than any table's.
         row.exported_label = "" if confirmed_only and not row.changed else _phones_class(row, path)
@@ -67,10 +73,6 @@ def _read_app_rows(
         place = f"{row.check}/{time and int(time.timestamp())}/{row.column('photo') or path.name}"
         places[place] += 1
         row.place_in_check = f"{place}/{places[place]}" if row.check else ""
-    plots = frozenset(plot_key(row.column("plot") or "") for row in rows if not row.deleted)
-    _set_export(
-        layout, rows, times, frozenset() if confirmed_only else None if len(plots) > 1 else plots
-    )
 
 
 def _phones_class(row: Observation, path: PurePosixPath) -> str:
@@ -83,19 +85,25 @@ def _phones_class(row: Observation, path: PurePosixPath) -> str:
 def _read_survey_rows(
     layout: Layout, rows: Sequence[Observation], cells: Sequence[dict[str, str]]
 ) -> None:
+    export = _export(layout.table, [])
     for row, own in zip(rows, cells, strict=True):
         row.id = row.id or id_in_name(PurePosixPath(row.column("path") or "").name)
         # In a trial's own table, `check` names the control variety.
         row.check = row.tie = row.check if row.id else ""
-        # Release 0.4.0 did not record the input's class, but its `source` shows if there was one.
-        before = row.label if own.get("source") == "confirmed" else ""
-        row.exported_label = own.get("exported_label", before)
+        row.exported_label = class_in_input(row.columns, row.label)
+        # The desk's table holds several phones' rows.
+        row.export = export._replace(title=own["export"]) if own.get("export") else export
         row.copy_of = own.get("copy_of") or None
         if row.severity == _number(own.get("measured")):
             row.severity = None  # it is riceleaf's own figure
-    export = _export(layout.table, [], frozenset())
-    for row, own in zip(rows, cells, strict=True):  # the desk's table holds several phones' rows
-        row.export = export._replace(title=own["export"]) if own.get("export") else export
+
+
+def class_in_input(cells: Mapping[str, str], label: str) -> str:
+    """The class that `survey` wrote in a row of `photos.csv`, which now holds `label`."""
+    if "confirmedininput" in cells:
+        return cells["confirmedininput"]
+    # Release 0.4.0 did not record it, but its `source` shows if there was one.
+    return label if cells.get("source") == "confirmed" else ""
 
 
 def _letters(name: str) -> str:
@@ -104,33 +112,22 @@ def _letters(name: str) -> str:
 
 def _read_submissions(table: Table, rows: Sequence[Observation], sheets: Sequence[Table]) -> None:
     """A submission's repeats are a part of their own, as a lone CSV file is exported without."""
-    own = [sheet for sheet in sheets if kind_of(sheet).groups]
+    own = [sheet for sheet in sheets if kind_of(sheet).is_form]
     main = min(own, key=is_repeat)
-    ends = {"/repeats" * is_repeat(sheet) for sheet in own}
-    export = _export(main, list(map(_time, times_sent(main))), frozenset())._replace(
-        whole_parts=frozenset(one + end for one in submissions(main) if one for end in ends)
-    )
+    parts = frozenset(_part(one, sheet) for one in submissions(main) if one for sheet in own)
+    export = _export(main, list(map(_time, times_sent(main))))._replace(whole_parts=parts)
     for row, submission in zip(rows, submissions(table), strict=True):
-        row.id, row.export = submission and submission + "/repeats" * is_repeat(table), export
+        row.id, row.export = _part(submission, table), export
 
 
-def _set_export(
-    layout: Layout,
-    rows: Sequence[Observation],
-    times: Sequence[datetime | None],
-    whole_plots: frozenset[str] | None,
-) -> None:
-    export = _export(layout.table, times, whole_plots)
-    for row in rows:
-        row.export = export
+def _part(submission: str, sheet: Table) -> str:
+    return f"{submission}/repeats" if submission and is_repeat(sheet) else submission
 
 
-def _export(
-    table: Table, times: Sequence[datetime | None], whole_plots: frozenset[str] | None
-) -> Export:
+def _export(table: Table, times: Sequence[datetime | None]) -> Export:
     latest = max((time.timestamp() for time in times if time), default=0)
     has_changes = kind_of(table) is APP and "changed" in table.keys
-    return Export(has_changes, latest, stamp(table.source.path).modified, table.title, whole_plots)
+    return Export(has_changes, latest, stamp(table.source.path).modified, table.title)
 
 
 def _answer(cells: dict[str, str]) -> Answer | None:
@@ -138,7 +135,7 @@ def _answer(cells: dict[str, str]) -> Answer | None:
         return None
     return Answer(
         verdict,
-        cells.get("guess") or None if verdict == "diagnosed" else None,
+        (cells.get("guess") or None) if verdict == "diagnosed" else None,
         _number(cells.get("confidence")),
         cells.get("candidates", ""),
         _truth(cells.get("diseased", "")),

@@ -132,11 +132,14 @@ def read_source(source: Path, listing: Listing, class_folders: bool = False) -> 
         found = Found(read_rows(tables, listing), [])
     else:
         found = Found([], list(map(str, pages(source))))
-    if not any(found) and not (
-        is_folder(source) and any(is_own_picture(f.name) for f in find_files(source))
-    ):
+    if not found.rows and not found.files and not _holds_own_pictures(source):
         raise UsageError(f"There are no photos in {source}.")
     return found
+
+
+def _holds_own_pictures(source: Path) -> bool:
+    """`*` may name a folder of heat maps, which is no mistake."""
+    return is_folder(source) and any(is_own_picture(file.name) for file in find_files(source))
 
 
 def check_headers(listing: Listing) -> None:
@@ -146,10 +149,10 @@ def check_headers(listing: Listing) -> None:
             key = name_key(header)
             is_level = role in ("plot", "site") and re.fullmatch(r"folder[1-9]", key)
             if not is_level and not any(known.endswith(key) for known in listing.headers):
-                has = f" The tables have: {', '.join(listing.headers.values())}." * bool(
-                    listing.headers
-                )
-                raise UsageError(f"--column {role}={header}: no table has that column.{has}")
+                text = f"--column {role}={header}: no table has that column."
+                if listing.headers:
+                    text += f" The tables have: {', '.join(listing.headers.values())}."
+                raise UsageError(text)
 
 
 def _drop_placeholders(photos: list[Observation], listing: Listing) -> None:
@@ -184,6 +187,6 @@ def _collection_names(sources: Iterable[Path]) -> list[str]:
         name: shared_steps(*(p.parent.parts for _, p in same)) for name, same in alike.items()
     }
     return [
-        path_text("/".join(path.parts[shared[name] :]) if alike[name][1:] else name)
+        path_text("/".join(path.parts[shared[name] :]) if len(alike[name]) > 1 else name)
         for name, path in zip(short, paths, strict=True)
     ]

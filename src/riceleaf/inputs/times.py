@@ -100,8 +100,9 @@ def set_folder_dates(photos: Sequence[Observation], listing: Listing) -> None:
     names = {folder: date_of(folder) for folder in folders}
     dates = read_dates({name: folder for folder, name in names.items() if name}, listing.date_order)
     for folder, inside in folders.items():
-        for photo in inside if names[folder] in dates else ():
-            photo.day = dates[names[folder]].date()
+        if moment := dates.get(names[folder]):
+            for photo in inside:
+                photo.day = moment.date()
 
 
 def _joined(day: str, clock: str) -> str:

@@ -40,13 +40,15 @@ def read_yolo(
     classes = {photo: _classes_in(file, names) if file else set() for photo, file in files.items()}
     photos = from_boxes(classes, folder, None, listing)
     parts = dict(_stated_parts(settings, folder, list(files)))
+    if not parts:
+        return photos
     stated = set(parts.values())
-    for photo in photos if parts else ():
+    for photo in photos:
         # A folder such as `test` keeps its part if the settings say nothing of that part.
         photo.given = parts.get(photo.path) or (None if photo.given in stated else photo.given)
-    others = [photo.path for photo in photos if parts and not photo.given]
+    others = [photo.path for photo in photos if not photo.given]
     listing.leave_out(others, "photo", "that the YAML file does not list")
-    return [photo for photo in photos if photo.given or not parts]
+    return [photo for photo in photos if photo.given]
 
 
 def _settings(folder: Path, named: Path | None) -> dict[str, Any]:
@@ -111,7 +113,7 @@ def _boxes_file(photo: Path, namesakes: Sequence[Path]) -> Path | None:
 
     fitting = [file for file in namesakes if place(file) == place(photo)]
     fitting = [file for file in fitting if file.stem == photo.stem][-1:] or fitting
-    if fitting[1:]:
+    if len(fitting) > 1:
         raise RiceleafError(
             f"The boxes of {photo} could be {fitting[0]} or {fitting[1]}. Keep one."
         )

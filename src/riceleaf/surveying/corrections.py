@@ -14,9 +14,9 @@ from riceleaf.core.files import write_json
 from riceleaf.core.progress import counted
 from riceleaf.core.results import Results
 from riceleaf.core.tree import file_digest, is_file
+from riceleaf.diseases.names import class_of
 from riceleaf.inputs.listing import Listing
-from riceleaf.inputs.merging import class_of
-from riceleaf.inputs.records import id_in_name, read_severity
+from riceleaf.inputs.records import class_in_input, id_in_name, read_severity
 from riceleaf.surveying.findings import SurveyPhoto
 from riceleaf.tables.reading import read_table
 from riceleaf.tables.table import Row
@@ -56,10 +56,11 @@ def apply_corrections(
                 overtaken.append(f"{photo.path.name} ({found['class']})")
     if corrections:
         write_json(results.draft / CORRECTIONS, corrections)
-        waiting = len(corrections) - len(applied)
-        more = f" Those of {counted(waiting, 'other photo')} wait in {CORRECTIONS}." * bool(waiting)
         corrected = counted(len(applied), "photo")
-        listing.say(f"Kept the classes and severities that you typed for {corrected}.{more}")
+        text = f"Kept the classes and severities that you typed for {corrected}."
+        if waiting := len(corrections) - len(applied):
+            text += f" Those of {counted(waiting, 'other photo')} wait in {CORRECTIONS}."
+        listing.say(text)
     listing.leave_out(overtaken, "correction", "where the input has a newer class")
 
 
@@ -68,8 +69,7 @@ def _typed_rows(file: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     for row in read_table(file, ["path"], ["confirmed"]).keyed_rows():
         cells, found = row.cells, dict[str, Any]()
         label = cells.get("confirmed", "")
-        # Release 0.4.0 did not record the input's class, but its `source` shows if there was one.
-        before = cells.get("confirmedininput", label * (cells.get("source") == "confirmed"))
+        before = class_in_input(cells, label)
         if "confirmed" in cells and class_of(label) != class_of(before):
             found |= {"class": label, "replaces": before}
         if (severity := _typed_severity(row)) is not None:

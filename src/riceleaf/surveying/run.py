@@ -84,13 +84,8 @@ def survey(
             if one.check and one.answer:
                 one.keeps_answer = model is None or one.answer.model == opened.info.name
         with frame_store() as store:
-            examine_photos(
-                photos,
-                opened,
-                severity=severity,
-                searched=to_search(photos),
-                store=store,
-            )
+            searched = to_search(photos)
+            examine_photos(photos, opened, severity=severity, searched=searched, store=store)
             apply_corrections(corrections, photos, results, listing)
             add_findings(photos, opened.info)
             if all(one.finding.status == "unreadable" for one in photos):
@@ -131,5 +126,6 @@ def _grouping_headers(by: Sequence[str], listing: Listing) -> list[str]:
 
 def _problems(photos: Sequence[SurveyPhoto]) -> list[str]:
     lines = [f"{one.origin or path_text(one.path)}: {one.note}" for one in photos if one.note]
-    more = f"{len(lines) - _PROBLEMS_NAMED} more photos have a note in photos.csv."
-    return lines[:_PROBLEMS_NAMED] + [more] * (len(lines) > _PROBLEMS_NAMED)
+    if (more := len(lines) - _PROBLEMS_NAMED) > 0:
+        lines[_PROBLEMS_NAMED:] = [f"{more} more photos have a note in photos.csv."]
+    return lines

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from riceleaf.core.files import write_json
@@ -55,7 +55,7 @@ def write_sheets(
 def _write(path: Path, rows: Iterable[Row], columns: Sequence[str] = ()) -> None:
     """The first row names the columns. `columns` serves a table without rows."""
     rest = iter(rows)
-    first = [row for row in [next(rest, None)] if row]
+    first = list(islice(rest, 1))
     header = list(first[0] if first else columns)
     cells = ([row.get(column) for column in header] for row in chain(first, rest))
     write_csv(path, chain([header], cells), FOR_EXCEL)
@@ -162,17 +162,8 @@ def _area_rows(survey: Survey) -> Iterator[Row]:
     for column, groups in series:
         for group in groups.values():
             for a in group.areas.values():
+                span = (a.measure, a.visits, a.first, a.last, a.days)
                 figures = (_rounded(x, 2) for x in (a.audpc, a.low, a.high, a.mean_percent))
-                values = (
-                    column,
-                    group.name,
-                    a.measure,
-                    a.visits,
-                    a.first,
-                    a.last,
-                    a.days,
-                    *figures,
-                )
-                yield _with_own(
-                    dict(zip(_AREA_COLUMNS, values, strict=True)), blank | group.columns
-                )
+                cells = (column, group.name, *span, *figures)
+                row: Row = dict(zip(_AREA_COLUMNS, cells, strict=True))
+                yield _with_own(row, blank | group.columns)

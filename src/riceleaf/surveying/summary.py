@@ -94,10 +94,13 @@ def summarise(photos: list[SurveyPhoto], listing: Listing, by: list[str], model:
                 plots[name].columns[header] = next(iter(found), "")
     for name, plot in plots.items():
         plot.position = centre(by_plot[name])
-    days = {name: pairwise(filter(None, plot.visits)) for name, plot in plots.items()}
-    if gaps := [
-        f"{n} ({a} to {b})" for n in days for a, b in days[n] if (b - a).days > SEASON_DAYS
-    ]:
+    gaps = [
+        f"{name} ({earlier} to {later})"
+        for name, plot in plots.items()
+        for earlier, later in pairwise(filter(None, plot.visits))
+        if (later - earlier).days > SEASON_DAYS
+    ]
+    if gaps:
         listing.say(
             f"Some visits lie over {SEASON_DAYS} days apart: {some(gaps)}. Check those dates. No "
             "area under a curve spans such a gap."

@@ -131,18 +131,25 @@ def _sheets(path: Path) -> Iterator[tuple[str, _Lines]]:
                 f"{path} unpacks to over the limit of {MAX_TEXT_BYTES // 10**6} MB."
             )
         file.seek(0)
-        merges = path.suffix.lower() != ".ods"  # the library cannot read those of ODS
         with CalamineWorkbook.from_filelike(file) as workbook:
             for about in workbook.sheets_metadata:
-                grid: list[list[Any]] = []
-                if about.visible == SheetVisibleEnum.Visible:
-                    sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=merges)
-                    grid = sheet.to_python(skip_empty_area=False)
-                    # A plot or a label that is merged down several rows holds for each of them.
-                    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
-                        for row in grid[top + 1 : bottom + 1]:
-                            row[left : left + 1] = grid[top][left : left + 1]
-                yield about.name, enumerate(grid, 1)
+                is_shown = about.visible == SheetVisibleEnum.Visible
+                yield (
+                    about.name,
+                    enumerate(_grid(workbook, about.name, path) if is_shown else [], 1),
+                )
+
+
+def _grid(workbook: Any, name: str, path: Path) -> list[list[Any]]:
+    """A plot or a label that is merged down several rows holds for each of them."""
+    has_merges = path.suffix.lower() != ".ods"  # the library cannot read those of ODS
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=has_merges)
+    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    if has_merges:
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            for row in grid[top + 1 : bottom + 1]:
+                row[left : left + 1] = grid[top][left : left + 1]
+    return grid
 
 
 def _pads_fractions(path: Path) -> bool:

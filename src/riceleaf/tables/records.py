@@ -23,5 +23,7 @@ class Records(list[T]):
         return type(self)(found) if isinstance(index, slice) else found
 
     def _repr_html_(self) -> str:
-        more = f"<p>The first {NOTEBOOK_ROWS} of {len(self)}.</p>" * (len(self) > NOTEBOOK_ROWS)
-        return self[:NOTEBOOK_ROWS].preview()._repr_html_() + more
+        html = self[:NOTEBOOK_ROWS].preview()._repr_html_()
+        if len(self) > NOTEBOOK_ROWS:
+            html += f"<p>The first {NOTEBOOK_ROWS} of {len(self)}.</p>"
+        return html

@@ -27,8 +27,10 @@ def find_candidates(
     fetch: Fetch, frames: Sequence[int], asking: Sequence[int]
 ) -> list[tuple[int, int]]:
     """Pairs of indices into `frames`, a few for each asking frame, the likeliest first."""
+    if not asking:
+        return []
     tallies: dict[int, Tally] = {at: (np.zeros(0, np.intp), np.zeros(0)) for at in asking}
-    for keypoints, owners in _regions(fetch, frames) if asking else ():
+    for keypoints, owners in _regions(fetch, frames):
         if len(owners) > _NEIGHBOURS:
             _vote(keypoints, owners, tallies)
         del keypoints  # before the next region is gathered
