@@ -54,7 +54,11 @@ def test_compare_shares_splits_resumes_and_keeps_features(data, tmp_path):
 
 
 def test_compare_repeats_with_new_splits(data, tmp_path):
-    found = riceleaf.compare(data, tmp_path, ["custom-cnn"], recipe=quick_recipe(), repeats=2)
+    table = tmp_path / "book.csv"
+    rows = "".join(f"{photo},{photo.parent.name}\n" for photo in data.glob("*/*.jpg"))
+    table.write_text(f"photo,disease\n{rows}")
+    found = riceleaf.compare(table, tmp_path, ["custom-cnn"], recipe=quick_recipe(), repeats=2)
+    assert "Read book.csv as a table with 24 rows" in (tmp_path / "report.html").read_text("utf-8")
     runs = found.contenders["custom-cnn"].runs
     assert len({(tmp_path / run / "split.csv").read_bytes() for run in runs}) == 2
 

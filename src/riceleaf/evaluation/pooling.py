@@ -17,10 +17,13 @@ from riceleaf.evaluation.scores import differences, score
 from riceleaf.model import open_model
 
 
-def pool_runs(runs: Mapping[str, Sequence[Path]], method: str, results: Results) -> Comparison:
+def pool_runs(
+    runs: Mapping[str, Sequence[Path]], method: str, results: Results, reading: Sequence[str] = ()
+) -> Comparison:
     """Pool each model's test photos over its runs, compare every pair, and write the report.
 
     `runs` gives the folders of each model's runs, in the order of the splits.
+    `reading` says how the input was read.
     """
     metrics = {name: [_read_metrics(folder) for folder in runs[name]] for name in runs}
     outcomes = {
@@ -51,7 +54,7 @@ def pool_runs(runs: Mapping[str, Sequence[Path]], method: str, results: Results)
         ],
     )
     histories = {name: [m.training.history for m in metrics[name] if m.training] for name in runs}
-    write_comparison(results.draft, comparison, outcomes, histories)
+    write_comparison(results.draft, comparison, outcomes, histories, reading)
     return comparison
 
 

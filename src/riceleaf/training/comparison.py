@@ -101,7 +101,7 @@ def compare_on(
                 note(f"{name}, split {number + 1} of {len(splits)}")
                 with Results(place, run.RESULTS, True, resumable=True) as one:
                     run.run_job(job, dataset, split, one, hold_out, cache=cache or folder / "cache")
-    return pool_runs(runs, method, results)
+    return pool_runs(runs, method, results, dataset.reading)
 
 
 def _run_name(job: Job, dataset: Dataset, split: Split) -> str:

@@ -27,6 +27,7 @@ def write_comparison(
     comparison: Comparison,
     outcomes: Mapping[str, Sequence[Outcome]],
     histories: Mapping[str, Sequence[Sequence[Epoch]]],
+    reading: Sequence[str],
 ) -> None:
     """Write `RESULTS`, from each model's pooled outcomes and the history of each of its runs."""
     models, tables = comparison.contenders, comparison.tables
@@ -44,6 +45,7 @@ def write_comparison(
         confusions=confusions,
         charts=write_figures(folder, figures, tables),
         tables=tables,
+        notes=reading,
     )
     write_json(folder / "metrics.json", comparison.model_dump())
 
