@@ -20,7 +20,7 @@ from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.observation import Observation, part_named
 from riceleaf.inputs.placing import place_photos
 from riceleaf.inputs.plots import DESIGN, NO_PLOT
-from riceleaf.inputs.rows import MissingPhotosError
+from riceleaf.inputs.row_photos import MissingPhotosError
 from riceleaf.inputs.sources import add_photos
 from riceleaf.model.metadata import ModelInfo
 
