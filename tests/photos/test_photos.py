@@ -236,7 +236,7 @@ def test_200_megapixels_give_the_same_answer_in_under_a_gigabyte(model, tmp_path
         "import riceleaf, sys; print(riceleaf.diagnose(*sys.argv[1:])[0].model_dump_json());"
         "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     )
-    command = [sys.executable, "-c", script, path, model.path]
+    command = [sys.executable, "-W", "error::RuntimeWarning", "-c", script, path, model.path]
     record, kilobytes = subprocess.check_output(command, text=True).splitlines()
     found = riceleaf.Diagnosis.model_validate(json.loads(record) | {"cause": "disease"})
     assert_same(found, riceleaf.diagnose(LEAF, model)[0])

@@ -2,7 +2,7 @@
 
 import importlib
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePath
@@ -14,6 +14,7 @@ from PIL import ExifTags, Image, ImageFile
 from riceleaf.core.errors import PhotoTooLargeError, UnreadablePhotoError
 from riceleaf.core.files import RAW_SUFFIXES
 from riceleaf.core.tree import open_file
+from riceleaf.photos.jpeg import open_jpeg
 from riceleaf.photos.png import open_png
 
 pillow_heif.register_heif_opener()
@@ -36,6 +37,10 @@ _PLUGINS = {
     "TIFF": "PIL.TiffImagePlugin",
     "BMP": "PIL.BmpImagePlugin",
     "GIF": "PIL.GifImagePlugin",
+}
+_OPENERS: dict[str, Callable[[IO[bytes]], ImageFile.ImageFile]] = {
+    "JPEG": open_jpeg,
+    "PNG": open_png,
 }
 _RAW = "This is a camera raw file, which riceleaf cannot read. Export it as a JPEG."
 _RAW_STARTS = (b"FUJIFILMCCD-RAW", b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FOVb")
@@ -62,7 +67,7 @@ def open_image(
             raise UnreadablePhotoError(_RAW)
         stream.seek(0)
         try:
-            image = open_png(stream) if name == "PNG" else plugin(stream, "")
+            image = _OPENERS[name](stream) if name in _OPENERS else plugin(stream, "")
         except SyntaxError:
             if name == "AVIF":  # it shares brands with HEIF, which comes next
                 continue

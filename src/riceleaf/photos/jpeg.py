@@ -10,11 +10,12 @@ the header, and accepts a progressive file that is cut between two scans.
 import io
 import random
 import re
+import threading
 from collections.abc import Iterator
 from typing import IO
 
 import numpy as np
-from PIL import Image, JpegImagePlugin
+from PIL import Image, ImageFile, JpegImagePlugin
 
 from riceleaf.core.errors import UnreadablePhotoError
 
@@ -24,6 +25,22 @@ _START_OF_SCAN, _END = b"\xda", b"\xff\xd9"
 _LOOKAHEAD = bytes(16)  # the decoder reads a little past what it needs
 _NOISE = random.Random(0).randbytes(4096).replace(b"\xff", b"\x7f")
 _FILL_LEVEL = 128
+_RAISED_LIMIT = 256_000_000  # pixels, above any that `open_image` lets through
+_raising = threading.Lock()
+
+
+def open_jpeg(stream: IO[bytes]) -> ImageFile.ImageFile:
+    """Read a JPEG's header, also that of a phone's 200 megapixels.
+
+    Newer Pillows warn here from 89 megapixels, and refuse from 179. Only their global limit changes
+    that, so it is raised for this moment.
+    """
+    with _raising:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, _RAISED_LIMIT
+        try:
+            return JpegImagePlugin.jpeg_factory(stream, "")
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 def load_jpeg(image: Image.Image, stream: IO[bytes], side: int) -> Image.Image:
@@ -95,7 +112,7 @@ def _last_scan_is_whole(body: bytes) -> bool:
 
 
 def _decode(data: bytes, side: int | None = None) -> Image.Image:
-    image = JpegImagePlugin.JpegImageFile(io.BytesIO(data), "")
+    image = open_jpeg(io.BytesIO(data))
     if side:
         image.draft(None, (side, side))
     image.load()
