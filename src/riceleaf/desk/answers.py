@@ -29,7 +29,8 @@ def answer_some(store: Store, models: Models) -> bool:
         d = examine(PhotoSteps(store.folder / entry.photo.path), model).diagnosis
         candidates = "; ".join(d.candidates)
         return Verdict(
-            Answer(d.verdict, d.label, d.confidence, candidates, d.diseased, d.model), d.reason
+            Answer(d.verdict, d.label, d.confidence, candidates, d.diseased, d.model, d.scene),
+            d.reason,
         )
 
     waiting = store.waiting(_BATCH)

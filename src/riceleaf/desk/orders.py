@@ -24,7 +24,7 @@ _SURVEY_COLUMNS = (
     *("path", "plot", "date", "time", "utc_offset", "latitude", "longitude", "accuracy_m"),
     *("confirmed", "confirmed_in_input", "conclusion", "severity", "check", "observation_id"),
     *("copy_of", "verdict", "label", "confidence", "candidates", "diseased", "answered_by"),
-    *("status", "counted", "exported_in"),
+    *("scene", "status", "counted", "exported_in"),
 )
 _ROLES = (*DESIGN, "reporter")
 _TAKEN = {key for keys in (USUAL | SURVEY.names).values() for key in keys}
