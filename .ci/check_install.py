@@ -95,9 +95,9 @@ def check_server() -> None:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = server.stdout.readline().strip()
-            require(b"main.js" in urllib.request.urlopen(address).read(), "The page is missing.")
+            require(b"<script" in urllib.request.urlopen(address).read(), "The page is missing.")
             require(json.load(urllib.request.urlopen(address + "v1/guide")), "No guide.")
-            for name in ("docs", "openapi.json", "swagger/swagger-ui-bundle.js"):
+            for name in ("main.js", "docs", "openapi.json", "swagger/swagger-ui-bundle.js"):
                 urllib.request.urlopen(address + name).close()
             head = b'--cut\r\nContent-Disposition: form-data; name="photos"\r\n\r\n'
             body = head + Path("photos/blast/000.jpg").read_bytes() + b"\r\n--cut--\r\n"
