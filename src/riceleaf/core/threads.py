@@ -20,11 +20,18 @@ RANK = int(os.environ.get("RANK", 0)) if RANKS > 1 else 0
 
 def map_ahead(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, on threads, and only a few items ahead so that memory stays flat."""
-    with ThreadPoolExecutor(THREADS) as pool:
-        pending: deque[Future[R]] = deque()
+    pool, pending = ThreadPoolExecutor(THREADS), deque[Future[R]]()
+    is_abandoned = False
+    try:
         for item in items:
             pending.append(pool.submit(function, item))
             if len(pending) > 2 * THREADS:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except GeneratorExit:
+        # The garbage collector may close it on a thread of the pool, which cannot wait for itself.
+        is_abandoned = True
+        raise
+    finally:
+        pool.shutdown(wait=not is_abandoned, cancel_futures=True)
