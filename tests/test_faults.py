@@ -69,9 +69,9 @@ def results(folder):
     return found
 
 
-def own_cache(folder):
+def own_cache(folder, **more):
     """So that a job in that folder has work to do, and resumes only its own."""
-    return {"cwd": folder, "env": os.environ | {"RICELEAF_CACHE": f"{folder}-cache"}}
+    return {"cwd": folder, "env": os.environ | {"RICELEAF_CACHE": f"{folder}-cache", **more}}
 
 
 def begin(command, folder):
@@ -108,7 +108,9 @@ def test_a_rerun_ends_a_broken_job_with_the_results_of_an_unbroken_one(name, com
     stopped = 0
     for attempt in range(KILLS):
         (folder := tmp_path / str(attempt)).mkdir()
-        full = run_cli(*command, **own_cache(folder), preexec_fn=little_room)
+        # With little room, Python 3.11 would leave half-written bytecode for later tests.
+        options = own_cache(folder, PYTHONDONTWRITEBYTECODE="1")
+        full = run_cli(*command, **options, preexec_fn=little_room)
         assert (full.returncode, "Traceback" in full.stderr) == (1, False)
         assert re.search("too large|disk", full.stderr) and not results(folder)
         for sent in dice.sample([signal.SIGKILL, signal.SIGINT], 2):
@@ -139,6 +141,7 @@ def test_results_in_the_folder_are_not_replaced_unasked(name, collection, tmp_pa
         getattr(riceleaf, name)(collection, tmp_path, *more)
 
 
+@pytest.mark.slow
 def test_with_no_network_a_missing_backbone_is_named_before_any_work(collection, tmp_path):
     with socket.socket() as dead:  # bound but not listening, so it refuses
         dead.bind(("127.0.0.1", 0))
