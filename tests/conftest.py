@@ -18,12 +18,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 SMALL_BACKBONE = "mobilenetv3_small_100.lamb_in1k"
+SLOW_FIXTURES = {"run_folder", "browser", "real_data"}  # a test that needs one is marked `slow`
 
 
 def pytest_configure(config):
     if config.getoption("numprocesses", None):  # each worker, and all that it starts, gets a core
         for library in ("OMP", "OPENBLAS", "MKL"):
             os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 def made_once(tmp_path_factory, name, make):

@@ -127,6 +127,7 @@ def test_the_readme_shows_real_output(shell):
     assert shell(line.removeprefix("$ ")).splitlines()[: len(shown)] == shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["experiments", "benchmarks"])
 def test_the_scripts_behind_the_figures_start_and_know_their_options(folder):
     text = "".join(page.read_text(encoding="utf-8") for page in PAGES)

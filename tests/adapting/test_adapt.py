@@ -62,19 +62,16 @@ def adapted(local, model_path, tmp_path_factory):
     return out
 
 
-@pytest.mark.slow
 def test_it_learns_a_new_class_and_keeps_one_with_no_photos(adapted):
     assert Model(adapted / "model.onnx").info.labels == [*CLASSES, "streak"]
     leaves = [*(draw_leaf(label, 400) for label in CLASSES), streaked(400)]
     assert [found.label for found in riceleaf.diagnose(leaves, adapted)] == [*CLASSES, "streak"]
 
 
-@pytest.mark.slow
 def test_a_new_class_is_not_turned_away_as_unfamiliar(adapted, local):
     assert sum(bool(one.candidates) for one in riceleaf.diagnose(local / "streak", adapted)) >= 9
 
 
-@pytest.mark.slow
 def test_it_reports_before_and_after(adapted):
     metrics = json.loads((adapted / "metrics.json").read_text())
     before, after = metrics["adaptation"]["before"], metrics["test"]
@@ -86,7 +83,6 @@ def test_it_reports_before_and_after(adapted):
         assert {row["split"] for row in csv.DictReader(table)} == {"train"}
 
 
-@pytest.mark.slow
 def test_photos_that_were_fitted_are_never_scored(adapted, local, collection, tmp_path):
     with pytest.raises(RiceleafError, match="No photo is left"):
         riceleaf.evaluate(local, tmp_path / "local", adapted)
@@ -95,7 +91,6 @@ def test_photos_that_were_fitted_are_never_scored(adapted, local, collection, tm
         riceleaf.adapt(local, tmp_path / "again", adapted)
 
 
-@pytest.mark.slow
 def test_a_model_that_only_guesses_is_not_handed_over(model_path, tmp_path):
     for k, name in enumerate(("healthy", "one", "two")):
         draw_collection(tmp_path / "data", {name: "healthy"}, 10, first_seed=500 + 100 * k)
@@ -105,7 +100,6 @@ def test_a_model_that_only_guesses_is_not_handed_over(model_path, tmp_path):
     assert "No model was written" in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
-@pytest.mark.slow
 def test_a_worse_model_is_not_handed_over(model_path, tmp_path, monkeypatch):
     """A layer that mistakes one class for another still beats guessing, but not the old model."""
 
@@ -124,7 +118,6 @@ def test_a_worse_model_is_not_handed_over(model_path, tmp_path, monkeypatch):
     assert not metrics.adaptation.kept and not (tmp_path / "out" / "model.onnx").exists()
 
 
-@pytest.mark.slow
 def test_an_adapted_model_adapts_again_and_can_drop_classes(adapted, tmp_path):
     data = tmp_path / "data"
     draw_collection(data / "train", ("blast", "healthy"), 5, first_seed=800)
@@ -137,7 +130,6 @@ def test_an_adapted_model_adapts_again_and_can_drop_classes(adapted, tmp_path):
     assert list(found.probabilities) == ["blast", "healthy"]
 
 
-@pytest.mark.slow
 def test_one_class_alone_is_learned_but_unlocks_no_diagnosis(local, model_path, tmp_path):
     shutil.copytree(local / "streak", tmp_path / "data" / "streak")
     riceleaf.adapt(tmp_path / "data", tmp_path / "out", model_path)
@@ -148,7 +140,6 @@ def test_one_class_alone_is_learned_but_unlocks_no_diagnosis(local, model_path, 
 
 
 @pytest.mark.parametrize("counts", [{"healthy": 10}, {"blast": 10, "brown_spot": 3, "healthy": 3}])
-@pytest.mark.slow
 def test_a_class_with_few_photos_or_no_rival_is_still_diagnosed(counts, model_path, tmp_path):
     for label, count in counts.items():
         draw_collection(tmp_path / "data", (label,), count, first_seed=200)
@@ -159,13 +150,11 @@ def test_a_class_with_few_photos_or_no_rival_is_still_diagnosed(counts, model_pa
     assert all(new.label == old.label for old, new in zip(before, after, strict=True) if old.label)
 
 
-@pytest.mark.slow
 def test_the_model_being_adapted_is_never_replaced(local, run_folder):
     with pytest.raises(UsageError, match="holds the model to be adapted"):
         riceleaf.adapt(local, run_folder, run_folder, overwrite=True)
 
 
-@pytest.mark.slow
 def test_too_few_photos_name_the_class(model_path, tmp_path):
     draw_collection(tmp_path / "data", ("blast",), 2, first_seed=200)
     with pytest.raises(RiceleafError, match="'blast' has 2 distinct photos"):
@@ -196,7 +185,6 @@ def seeing_round_spots(model_path, tmp_path_factory):
     return save_model(proto, info, tmp_path_factory.mktemp("signs") / "model.onnx")
 
 
-@pytest.mark.slow
 def test_the_file_computes_what_was_validated_and_names_only_signs_that_fit(
     seeing_round_spots, local, tmp_path
 ):

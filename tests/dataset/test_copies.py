@@ -1,8 +1,6 @@
 import csv
-import os
 import random
 from collections import defaultdict
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -122,15 +120,13 @@ def test_an_augmented_set_falls_back_into_its_parents_every_time(group):
     assert group(copies, quality=60) == group(copies, quality=60) == [0, 1, 2] * 25
 
 
-@pytest.mark.skipif("RICELEAF_DATA" not in os.environ, reason="needs the real photos")
-def test_real_copies_join_and_real_leaves_on_paper_do_not():
-    data = Path(os.environ["RICELEAF_DATA"])
+def test_real_copies_join_and_real_leaves_on_paper_do_not(real_data):
     pictures = defaultdict(list)
-    with (data / "tables/sethy-pictures.csv").open() as table:
+    with (real_data / "tables/sethy-pictures.csv").open() as table:
         for row in csv.DictReader(table):
-            pictures[row["picture"]].append(data / "rice" / row["path"])
+            pictures[row["picture"]].append(real_data / "rice" / row["path"])
     some = list(pictures.values())[::10]
-    paper = list(find_photos(data / "rice/sulawesi"))[::3]
+    paper = list(find_photos(real_data / "rice/sulawesi"))[::3]
     paths = paper + [path for picture in some for path in picture]
     groups = dict(zip(paths, group_copies(paths), strict=True))
     assert all(len({groups[path] for path in picture}) == 1 for picture in some)

@@ -120,7 +120,6 @@ def test_paired_intervals_cover_the_truth():
     assert covered >= 36
 
 
-@pytest.mark.slow
 def test_a_run_can_be_moved_and_its_figures_follow_from_its_predictions(run_folder, collection):
     rows = read_csv(run_folder / "predictions.csv")
     assert all(not Path(r["path"]).is_absolute() for r in rows)
@@ -135,7 +134,6 @@ def test_a_run_can_be_moved_and_its_figures_follow_from_its_predictions(run_fold
     assert float(blast["ROC AUC low"]) < float(blast["ROC AUC"])
 
 
-@pytest.mark.slow
 def test_each_chart_and_table_is_a_file_and_shows_in_a_notebook(run_folder):
     drawn = {path.stem: path.read_text("utf-8") for path in run_folder.glob("charts/*.svg")}
     assert set(drawn) == {"confusion", "roc", "precision-recall", "coverage", "learning"}
@@ -176,7 +174,6 @@ def test_class_names_stay_text(awkward_table, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-@pytest.mark.slow
 def test_latex_takes_every_table(awkward_table, run_folder, tmp_path):
     tables = [path.read_text("utf-8") for path in run_folder.glob("tables/*.tex")]
     body = "\n".join([awkward_table.latex(), *tables])
@@ -187,7 +184,6 @@ def test_latex_takes_every_table(awkward_table, run_folder, tmp_path):
     assert done.returncode == 0, done.stdout
 
 
-@pytest.mark.slow
 def test_runs_are_pooled_and_compared_in_pairs(run_folder, tmp_path):
     good, bad = (shutil.copytree(run_folder, tmp_path / "runs" / name) for name in "ab")
     outcomes = read_outcomes(good / "predictions.csv")

@@ -151,7 +151,6 @@ def assert_same(found, clean):
 
 
 @pytest.mark.parametrize("kind", SAME)
-@pytest.mark.slow
 def test_every_way_of_saving_gives_the_clean_answer(kind, model, tmp_path):
     path = tmp_path / "leaf.JPG"  # whatever the bytes are
     path.write_bytes(SAME[kind]())
@@ -210,7 +209,6 @@ def test_a_cut_out_is_laid_on_white():
         (LEAF.resize((1, 1)), "small"),
     ],
 )
-@pytest.mark.slow
 def test_a_useless_photo_gets_no_disease(image, word, model):
     [found] = riceleaf.diagnose(encode(image), model)
     assert (found.verdict, found.label, found.candidates) == ("unsure", None, [])
@@ -218,7 +216,6 @@ def test_a_useless_photo_gets_no_disease(image, word, model):
     assert len(found.probabilities) == 3
 
 
-@pytest.mark.slow
 def test_a_lesion_at_the_end_of_a_long_photo_is_seen(model):
     healthy = draw_leaf("healthy", size=(800, 200))
     spotted = healthy.copy()
@@ -228,7 +225,6 @@ def test_a_lesion_at_the_end_of_a_long_photo_is_seen(model):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads its peak memory from /proc")
-@pytest.mark.slow
 def test_200_megapixels_give_the_same_answer_in_under_a_gigabyte(model, tmp_path):
     path = tmp_path / "huge.jpg"
     LEAF.resize((16320, 12240), Image.Resampling.NEAREST).save(path)
@@ -256,7 +252,6 @@ def test_200_megapixels_give_the_same_answer_in_under_a_gigabyte(model, tmp_path
     ],
     ids=["cut off", "empty", "text", "bomb", "thread", "DNG", "CR3"],
 )
-@pytest.mark.slow
 def test_an_unreadable_photo_names_its_cause_and_the_rest_go_on(content, cause, model):
     bad, good = riceleaf.diagnose([content, LEAF], model)
     assert (bad.verdict, bad.probabilities) == ("unreadable", {})
@@ -344,7 +339,6 @@ def test_a_file_that_takes_more_memory_a_pixel_meets_the_limit_sooner():
         read_photo(encode(clear, "AVIF", subsampling="4:4:4"), 64, limit)
 
 
-@pytest.mark.slow
 def test_a_photo_that_exhausts_memory_is_one_unreadable_row(model, monkeypatch):
     def exhausted(*_):
         raise MemoryError

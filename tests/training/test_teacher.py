@@ -18,8 +18,6 @@ from riceleaf.training.job import Job, fit
 from riceleaf.training.networks.architectures import build_network
 from riceleaf.training.teacher import Teacher
 
-pytestmark = pytest.mark.slow
-
 
 def answers(model, labels=CLASSES, size=128):
     student = build_network(quick_recipe(arch="lesion-lite"), labels, weights=False)

@@ -30,8 +30,6 @@ from riceleaf.web.limits import Limits
 from web.browsing import leaf
 from web.hosts import running
 
-pytestmark = pytest.mark.slow  # the model is trained first
-
 SMALL = Limits(
     photos=3, photo_bytes=100_000, photo_pixels=1_000_000, request_bytes=250_000, queue=1
 )

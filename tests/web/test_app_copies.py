@@ -9,8 +9,6 @@ from PIL import Image
 
 from web.browsing import check, menu, table
 
-pytestmark = pytest.mark.slow
-
 
 def shaken(photo, random):
     """Another shot, with the camera turned by up to 2 degrees and moved by up to 2%."""

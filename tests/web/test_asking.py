@@ -1,6 +1,5 @@
 """The key's questions on the result screen, and what the model saw."""
 
-import pytest
 from playwright.sync_api import expect
 
 from riceleaf.diagnosis.questions import inquire
@@ -18,8 +17,6 @@ from web.browsing import (
     table,
     title,
 )
-
-pytestmark = pytest.mark.slow
 
 
 def answer_as(page, truth):

@@ -21,7 +21,6 @@ from web.browsing import (
     wait_until,
 )
 
-pytestmark = pytest.mark.slow
 DARK = ("night.jpg", encode(Image.new("RGB", (300, 200), (9, 12, 8))))
 RELEASED = stored_history("0.2.0")
 STORED = """() => new Promise((resolve) => {

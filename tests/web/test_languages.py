@@ -61,7 +61,6 @@ def test_the_scripts_and_the_catalogue_have_the_same_words():
 
 
 @pytest.mark.phone(locale="bn-BD")
-@pytest.mark.slow
 def test_the_page_follows_the_phone_until_the_user_switches(page, unsure_server, inspect):
     page.goto(unsure_server)
     expect(title(page)).to_have_text(CATALOGUES["bn"]["page"]["home_title"])
@@ -80,7 +79,6 @@ def test_the_page_follows_the_phone_until_the_user_switches(page, unsure_server,
     expect(title(page)).to_have_text(CATALOGUES["vi"]["page"]["title_diseased"])
 
 
-@pytest.mark.slow
 def test_a_language_chosen_with_no_signal_arrives_with_the_signal(page, server):
     page.goto(server)
     check(page, leaf("blast"))
@@ -96,7 +94,6 @@ def test_a_language_chosen_with_no_signal_arrives_with_the_signal(page, server):
 
 
 @pytest.mark.parametrize("crop", ["rice", "wheat"])
-@pytest.mark.slow
 def test_an_added_guide_entry_gives_its_advice_in_every_language(page, variant, tmp_path, crop):
     entry = {"name": "Rust", "cause": "A fungus.", "signs": ["Dust."], "actions": ["Sow early."]}
     words = translation(tmp_path, {"guide": {"entries": {"leaf_rust": entry}}})
@@ -114,7 +111,6 @@ def test_an_added_guide_entry_gives_its_advice_in_every_language(page, variant, 
         expect(page.get_by_text("Sow early.")).to_be_visible()
 
 
-@pytest.mark.slow
 def test_one_file_translates_every_word(page, model, tmp_path):
     def disguise(words):
         if isinstance(words, dict):
@@ -142,7 +138,6 @@ def test_one_file_translates_every_word(page, model, tmp_path):
     assert re.findall("[A-Za-z]+", " ".join(seen)) == []
 
 
-@pytest.mark.slow
 def test_a_partial_right_to_left_translation_reads_correctly(page, model, tmp_path, inspect):
     entries = {"brown_spot": {"name": "بھورا دھبہ"}}
     words = {"language": "ur", "page": {"menu_guide": "<رہنما>"}, "guide": {"entries": entries}}

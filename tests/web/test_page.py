@@ -14,8 +14,6 @@ from riceleaf.web.limits import Limits
 from web.browsing import as_files, check, leaf, pick, press, stored_leaves, title
 from web.hosts import running
 
-pytestmark = pytest.mark.slow
-
 
 def test_by_keyboard_alone(page, server):
     page.goto(server)

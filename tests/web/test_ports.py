@@ -17,7 +17,6 @@ from riceleaf.model.metadata import ModelInfo
 from riceleaf.photos import Photo, read_photo
 from riceleaf.web.assets import RULES, describe
 
-pytestmark = pytest.mark.slow
 LABELS = ("blast", "brown_spot", "tungro", "healthy", "Healthy maize", "2", "1", "__proto__", "ধসা")
 
 

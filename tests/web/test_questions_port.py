@@ -12,7 +12,6 @@ from riceleaf.diseases.names import RICE_CLASSES
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.web.assets import describe
 
-pytestmark = pytest.mark.slow
 LABELS = (*RICE_CLASSES, "Leaf Blast", "leaf_folder", "stem_borer", "other", "1", "__proto__")
 
 

@@ -12,8 +12,6 @@ from riceleaf.web.site import PART_BYTES
 from web.browsing import check, leaf, menu, pick, table, title
 from web.hosts import HELD_PART, running
 
-pytestmark = pytest.mark.slow
-
 
 def test_the_first_screen_teaches_the_photo_without_scrolling(page, server, inspect):
     page.goto(server)

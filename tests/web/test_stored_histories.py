@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 import riceleaf
 from web.browsing import STORED, export, limit_storage, press, restore, stored_history, table, title
 
-pytestmark = pytest.mark.slow
 RELEASES = [path.stem.removeprefix("history-") for path in sorted(STORED.glob("history-*.json"))]
 
 

@@ -12,7 +12,6 @@ import riceleaf
 from riceleaf.diseases.names import class_key, plot_key, rice_problem
 from riceleaf.inputs.plots import NO_PLOT
 
-pytestmark = pytest.mark.slow
 SCRIPT = Path(__file__).with_name("actions.js").read_text(encoding="utf-8").rstrip(";\n")
 KINDS = ["check", "check", "check", "add", "add", "confirm", "confirm", "answer", "answer"]
 KINDS += ["export", "export", "together", "move", "place", "delete", "clock"]
