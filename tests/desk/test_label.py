@@ -2,7 +2,6 @@ import csv
 import json
 import os
 import shutil
-import signal
 import threading
 from contextlib import ExitStack, suppress
 
@@ -305,7 +304,8 @@ def test_the_browser_is_not_handed_the_secret_on_its_command_line(tmp_path, monk
     opened, doorway = [], tmp_path / "open.html"
     monkeypatch.setattr("webbrowser.open", opened.append)
     open_in_browser("http://127.0.0.1:1/the-secret/", doorway)
-    assert opened == [doorway.as_uri()] and "/the-secret/" in doorway.read_text()
+    assert opened == [str(doorway) if os.name == "nt" else doorway.as_uri()]
+    assert "/the-secret/" in doorway.read_text()
     assert os.name == "nt" or doorway.stat().st_mode & 0o077 == 0
 
 
@@ -335,7 +335,7 @@ def test_the_command_guards_its_folder_and_port_and_a_kill_loses_no_saved_label(
             with suppress(httpx.TransportError):
                 for turn in range(10_000):
                     if turn == 24:  # the kill lands somewhere among the writes that follow
-                        threading.Timer(0.02, os.kill, (command.pid, signal.SIGKILL)).start()
+                        threading.Timer(0.02, command.kill).start()
                     in_flight = {tiles[turn % len(tiles)]["id"]: f"class {turn}"}
                     saved |= save(client, in_flight).raise_for_status().json()
         finally:

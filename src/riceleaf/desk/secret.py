@@ -55,4 +55,5 @@ def address_in(doorway: Path) -> str | None:
 def open_in_browser(url: str, doorway: Path) -> None:
     """Open it through a private file, since other accounts can read a browser's command line."""
     write_doorway(url, doorway)
-    webbrowser.open(doorway.resolve().as_uri())
+    # Windows does not read the escapes in a file's address as UTF-8, so it gets the plain path.
+    webbrowser.open(str(doorway.resolve()) if os.name == "nt" else doorway.resolve().as_uri())
