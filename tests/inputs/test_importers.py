@@ -23,7 +23,7 @@ def make(tmp_path):
         for entry in names:
             for name, text in entry.items() if isinstance(entry, dict) else [(entry, "")]:
                 (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-                (tmp_path / name).write_text(text, encoding="utf-8")
+                (tmp_path / name).write_text(text, encoding="utf-8", newline="")
         return tmp_path
 
     return make_files
@@ -347,6 +347,9 @@ EXPORTS = {
     "YOLO for Darknet": spread("{part}/{name}.jpg")
     | spread("{part}/{name}.txt", BOXES)
     | {"classes.txt": "\ufeffblast\r\nhispa\r\n"},
+    "YOLO from a script on Windows": spread("{part}/{name}.jpg")
+    | spread("{part}/{name}.txt", BOXES)
+    | {"classes.txt": "blast\r\r\nhispa\r\r\n"},
     "COCO from Roboflow": spread("{part}/{name}.jpg")
     | {"train/_annotations.coco.json": COCO_TRAIN, "val/_annotations.coco.json": COCO_VAL},
     "COCO": spread("{part}2017/{name}.jpg")

@@ -74,7 +74,8 @@ def _class_names(folder: Path, settings: Mapping[str, Any]) -> dict[str, str]:
     names = settings.get("names")
     if not names:
         lists = (read_text(folder / name) for name in _NAME_LISTS if is_file(folder / name))
-        names = next(lists, "").strip().splitlines()
+        # A script on Windows may end each line with \r\r\n, which must not shift the numbers.
+        names = next(lists, "").replace("\r\r\n", "\n").strip().splitlines()
     pairs = names.items() if isinstance(names, dict) else enumerate(names)
     return {str(number): name.strip() for number, name in pairs if isinstance(name, str)}
 
