@@ -1,10 +1,14 @@
 """How to add an optional part to this very install."""
 
 import json
+import sys
 from importlib.metadata import distribution
+from pathlib import Path
 
 # onnx2tf pins its own dependencies, to versions that clash with those of the other extras.
 _FIRST = {"litert": "Give it a virtual environment of its own, with Python 3.12 or 3.13. "}
+# pip cannot reach the environments of these tools. Each leaves a file of its own there.
+_TOOLS = {"uv-receipt.toml": "uv tool install", "pipx_metadata.json": "pipx install --force"}
 
 
 def install_hint(extra: str) -> str:
@@ -13,6 +17,8 @@ def install_hint(extra: str) -> str:
     By name alone, pip might fetch a stranger's package.
     """
     first = _FIRST.get(extra, "")
+    tools = (tool for file, tool in _TOOLS.items() if Path(sys.prefix, file).exists())
+    install = next(tools, "pip install")
     origin = json.loads(distribution("riceleaf").read_text("direct_url.json") or "{}")
     if repository := origin.get("vcs_info"):
         url = f"{repository['vcs']}+{origin['url']}@{repository['commit_id']}"
@@ -20,5 +26,5 @@ def install_hint(extra: str) -> str:
     elif "archive_info" in origin:
         url = origin["url"]
     else:
-        return f'{first}In the riceleaf source folder, run: pip install ".[{extra}]"'
-    return f'{first}Run: pip install "riceleaf[{extra}] @ {url}"'
+        return f'{first}In the riceleaf source folder, run: {install} ".[{extra}]"'
+    return f'{first}Run: {install} "riceleaf[{extra}] @ {url}"'
