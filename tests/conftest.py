@@ -100,6 +100,8 @@ def collection(tmp_path_factory):
 @pytest.fixture(scope="session")
 def run_folder(collection, tmp_path_factory):
     """A finished run: a small pretrained backbone, frozen, on the drawn leaves."""
+    if earlier := os.environ.get("RICELEAF_TEST_RUN"):  # for an install that cannot train
+        return Path(earlier)
 
     def train(folder):
         recipe = quick_recipe(

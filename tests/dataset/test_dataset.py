@@ -122,7 +122,7 @@ def test_spellings_are_matched_across_collections_and_shown(tmp_path, capfd):
     spellings = [
         ("Brown spot", "normal"),
         ("brown_spot", "Healthy Rice Leaf"),
-        ("BrownSpot ", "HEALTHY"),
+        (" BrownSpot", "HEALTHY"),
     ]
     folders = [
         draw_collection(tmp_path / str(n), {spot: "brown_spot", sound: "healthy"}, 1, n)
@@ -130,7 +130,7 @@ def test_spellings_are_matched_across_collections_and_shown(tmp_path, capfd):
     ]
     dataset = read_dataset(folders)
     assert (dataset.labels, dataset.collections) == (["brown_spot", "healthy"], ["0", "1", "2"])
-    assert "brown_spot: 3 (from 'Brown spot', 'BrownSpot ')" in capfd.readouterr().err
+    assert "brown_spot: 3 (from ' BrownSpot', 'Brown spot')" in capfd.readouterr().err
     with pytest.raises(RiceleafError, match="collections, not classes"):
         read_dataset(tmp_path)
 

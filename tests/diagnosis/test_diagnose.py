@@ -112,9 +112,10 @@ def test_names_stay_whole_under_any_locale(locale, odd_folder, model_path):
         arguments = ("diagnose", ".", "--model", model_path, "--format", format)
         return run_cli(*arguments, cwd=odd_folder, env=os.environ | locale).stdout
 
-    assert {json.loads(line)["path"] for line in diagnose("jsonl").splitlines()} == set(ODD_NAMES)
+    names = {str(Path(name)) for name in ODD_NAMES}
+    assert {json.loads(line)["path"] for line in diagnose("jsonl").splitlines()} == names
     in_csv = {row["path"] for row in csv.DictReader(io.StringIO(diagnose("csv")))}
-    assert in_csv == {*ODD_NAMES, "'=cmd().jpg"} - {"=cmd().jpg"}
+    assert in_csv == {*names, "'=cmd().jpg"} - {"=cmd().jpg"}
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="allows no such names")

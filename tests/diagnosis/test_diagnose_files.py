@@ -39,8 +39,8 @@ def diagnose(model_path, tmp_path, monkeypatch):
     for name, label in LEAVES.items():
         Path("plot", name).write_bytes(encode(draw_leaf(label, 100)))
 
-    def run(line):
-        arguments = ["diagnose", *line.split(), "--model", str(model_path)]
+    def run(line, *more):
+        arguments = ["diagnose", *line.split(), *map(str, more), "--model", str(model_path)]
         return CliRunner().invoke(app, arguments, catch_exceptions=False)
 
     return run
@@ -108,8 +108,8 @@ def test_a_name_that_promises_another_format_is_refused(option, diagnose):
 def test_each_photo_counts_once_however_it_is_reached(diagnose, model_path):
     Path("plot/same").symlink_to("north")
     Path("plot/0-best.jpg").symlink_to("north/b.jpg")
-    named = f"plot plot/a.jpg ./plot/north/../a.jpg {Path('plot').absolute()} plot/north"
-    assert paths(diagnose(f"{named} --format jsonl")) == [f"plot/{name}" for name in LEAVES]
+    named = ("plot/a.jpg", "./plot/north/../a.jpg", Path("plot").absolute(), "plot/north")
+    assert paths(diagnose("plot --format jsonl", *named)) == [f"plot/{name}" for name in LEAVES]
     assert paths(diagnose("plot/a.jpg plot/a.jpg --format jsonl")) == ["plot/a.jpg"]
     assert len(riceleaf.diagnose(["plot/a.jpg"] * 2, model_path)) == 2  # lines up with the list
 

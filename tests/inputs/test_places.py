@@ -82,7 +82,7 @@ def test_what_is_no_position_is_refused(north, east):
 def test_the_plot_is_the_first_folder_that_is_no_date_or_camera(tmp_path):
     files = {
         "P1/a.jpg": ("P1", None, ""),
-        "p1/2025-08-03/DCIM/100CANON/a.jpg": ("P1", date(2025, 8, 3), ""),
+        "p_1/2025-08-03/DCIM/100CANON/a.jpg": ("P1", date(2025, 8, 3), ""),
         "2025-08-10/P2/row 3/a.jpg": ("P2", date(2025, 8, 10), ""),
         "10-2-12/Leaf Blast/a.jpg": ("10-2-12", None, "Leaf Blast"),
     }

@@ -1,6 +1,8 @@
 """Whole surveys, with a real model whose answers on the drawn leaves are known."""
 
+import html
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -23,7 +25,8 @@ from riceleaf.surveying import copies
 
 STORED_MODEL = Path(__file__).parents[1] / "stored" / "format-1" / "run" / "model.onnx"
 PAGE_HEADER = "path,date,time,utc_offset,plot,check,verdict,label,diseased,conclusion,confirmed"
-NORTH = "=উত্তর <b>$x$"
+NORTH = "=উত্তর &b$x$" if os.name == "nt" else "=উত্তর <b>$x$"
+ESCAPED = html.escape(NORTH).split()[1]
 
 
 @pytest.fixture(scope="module")
@@ -131,8 +134,8 @@ def test_the_report_fetches_nothing_and_keeps_names_as_text(season):
     report = (season[0] / "out" / "report.html").read_text("utf-8")
     sources = re.findall(r'(?:src|href)="([^"]*)', report)
     assert len(sources) == 3 and all(source.startswith("data:image/svg") for source in sources)
-    assert NORTH not in report and "&lt;b&gt;$x$" in report and "picked at random" in report
-    assert "&lt;b&gt;$x$" in (season[0] / "out" / "charts" / "map.svg").read_text("utf-8")
+    assert NORTH not in report and ESCAPED in report and "picked at random" in report
+    assert ESCAPED in (season[0] / "out" / "charts" / "map.svg").read_text("utf-8")
     assert str(season[0]) not in report
 
 
