@@ -295,6 +295,14 @@ def test_a_package_that_differs_from_its_pin_is_refused():
         npm.fetch(dataclasses.replace(RUNTIME, integrity="sha512-other"), [])
 
 
+def test_a_runtime_that_was_shipped_needs_no_node(monkeypatch, tmp_path):
+    (shipped := RUNTIME.shipped_in(tmp_path)).parent.mkdir(parents=True)
+    shipped.write_bytes(npm.download(RUNTIME))
+    monkeypatch.setattr("sys.prefix", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert b"onnxruntime-web" in npm.fetch(RUNTIME, ["package.json"])["package.json"]
+
+
 def test_a_failed_fetch_is_explained(monkeypatch, tmp_path):
     monkeypatch.setenv("npm_config_offline", "true")
     monkeypatch.setenv("npm_config_cache", str(tmp_path))

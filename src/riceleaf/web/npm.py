@@ -2,8 +2,10 @@
 
 import base64
 import hashlib
+import io
 import shutil
 import subprocess
+import sys
 import tarfile
 import tempfile
 from collections.abc import Collection
@@ -11,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from riceleaf.core.errors import RiceleafError
+from riceleaf.core.progress import note
 
 _OPTIONS = ("--prefer-offline", "--ignore-scripts", "--loglevel=error")
 _TIMEOUT_SECONDS = 900
@@ -21,8 +24,26 @@ class Package:
     spec: str  # name@version
     integrity: str  # what `npm view SPEC dist.integrity` prints
 
+    def shipped_in(self, python: Path) -> Path:
+        """Where an install that must work offline holds the package, below Python's folder."""
+        return python / "share" / "riceleaf" / f"{self.spec}.tgz"
+
 
 def fetch(package: Package, paths: Collection[str]) -> dict[str, bytes]:
+    shipped = package.shipped_in(Path(sys.prefix))
+    archive = shipped.read_bytes() if shipped.is_file() else download(package)
+    if f"sha512-{base64.b64encode(hashlib.sha512(archive).digest()).decode()}" != package.integrity:
+        raise RiceleafError(f"This copy of {package.spec} has the wrong checksum.")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+        return {
+            path: file.read()
+            for member in tar
+            if (path := member.name.removeprefix("package/")) in paths
+            and (file := tar.extractfile(member))
+        }
+
+
+def download(package: Package) -> bytes:
     """npm keeps what it has fetched, so only the first call needs the network."""
     npm = shutil.which("npm")
     if npm is None:
@@ -30,6 +51,7 @@ def fetch(package: Package, paths: Collection[str]) -> dict[str, bytes]:
             f"Node.js is missing: its `npm` command is needed to fetch {package.spec}. "
             "Install Node.js from https://nodejs.org and try again."
         )
+    note(f"Fetching {package.spec} with npm.")
     command = [npm, "pack", package.spec, *_OPTIONS]
     with tempfile.TemporaryDirectory() as folder:
         try:
@@ -42,13 +64,4 @@ def fetch(package: Package, paths: Collection[str]) -> dict[str, bytes]:
                 f"npm could not fetch {package.spec}. Is the network up?\n{said}"
             ) from error
         [archive] = Path(folder).glob("*.tgz")
-        digest = base64.b64encode(hashlib.sha512(archive.read_bytes()).digest()).decode()
-        if f"sha512-{digest}" != package.integrity:
-            raise RiceleafError(f"The {package.spec} that npm fetched has the wrong checksum.")
-        with tarfile.open(archive) as tar:
-            return {
-                path: file.read()
-                for member in tar
-                if (path := member.name.removeprefix("package/")) in paths
-                and (file := tar.extractfile(member))
-            }
+        return archive.read_bytes()

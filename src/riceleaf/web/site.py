@@ -10,7 +10,6 @@ from typing import Any
 from PIL import Image, ImageDraw
 
 from riceleaf.core.files import StrPath
-from riceleaf.core.progress import note
 from riceleaf.core.results import Results
 from riceleaf.model import Model, open_model
 from riceleaf.web import npm
@@ -54,7 +53,6 @@ def site(
     files |= _install_files(json.loads(files["words.json"]))
     names = [*files, "parts", "runtime", "release.json"]
     with Results(out, names, overwrite) as results:
-        note(f"Fetching {RUNTIME.spec} with npm.")
         fetched = npm.fetch(RUNTIME, [_RUNTIME_SCRIPT, _RUNTIME_BINARY])
         files["runtime/ort.js"] = fetched[_RUNTIME_SCRIPT]  # some hosts do not know .mjs
         large = {"network": opened.path.read_bytes(), "runtime": fetched[_RUNTIME_BINARY]}
