@@ -27,6 +27,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md
 SHORTER = {"--minutes 20": "--trials 2", "light-cnn resnet18 default": "default --repeats 1"}
 ELSEWHERE = (
     "pip install",  # .ci/run
+    "uv tool install",  # the same wheel
     "curl -Lo uci.zip",  # needs the internet; drawn leaves stand in
     "python -m http.server",  # web/test_site.py
     "riceleaf export",  # test_export.py, in an environment of its own
