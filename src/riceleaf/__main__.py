@@ -1,5 +1,6 @@
 """Starts the command. It imports the rest late, to handle Ctrl-C and errors during the import."""
 
+import gc
 import os
 import signal
 import sys
@@ -25,8 +26,12 @@ def main() -> None:
 
     signal.signal(signal.SIGINT, interrupt)
     try:
+        # Imports live to the end. Searching it for garbage only slows the start and the exit.
+        gc.disable()
         from riceleaf.cli.app import run
 
+        gc.freeze()
+        gc.enable()
         run()
     except BaseException as error:
         # Libraries turn a KeyboardInterrupt into errors of their own.

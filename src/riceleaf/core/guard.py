@@ -8,8 +8,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import ORIGINALS, replacing, write_text
 from riceleaf.core.progress import note, some
@@ -73,6 +71,8 @@ def keep_original(file: Path) -> Path:
 @contextmanager
 def writing_to(output: Path, lock: Path) -> Iterator[None]:
     """Keep other jobs from an output, and name the cause if the disk refuses something."""
+    from filelock import FileLock, Timeout  # slow to import, and one photo's answer needs no file
+
     try:
         with FileLock(lock, timeout=0):
             yield
