@@ -169,3 +169,21 @@ def test_the_first_releases_export_has_every_row_in_local_time(tmp_path, monkeyp
     finally:
         time.tzset()
     assert str(own.photos[0].clock) == "07:40:00+08:00" and "UTC+0800" in own.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_read"),
+    [
+        ("POINT (121.254{} 14.167)", True),
+        ("(14.167, 121.254{})", True),
+        ("geo:14.167,121.254{}", True),
+        ("14,167 121,254{}", True),
+        ("x=121.254{} y=14.167", False),
+    ],
+)
+def test_a_position_in_any_notation_is_no_site(cell, is_read, tmp_path):
+    rows = [f'{n}.jpg,A,"{cell.format(n)}"' for n in range(2)]
+    first, second = read(book(tmp_path, "path,plot,location", *rows)).photos
+    assert first.plot == second.plot == "A"
+    assert first.position == ((14.167, 121.254) if is_read else None)
+    assert ("not a position" in first.note) != is_read

@@ -8,7 +8,7 @@ from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import PHOTO_SUFFIXES, is_own_picture, path_text
 from riceleaf.diseases.names import class_of, means_no_label, name_key
 from riceleaf.inputs.kinds import APP, DIAGNOSES, TRUTHS, USUAL, Kind, kind_of, marked_kind
-from riceleaf.inputs.positions import is_hemisphere, split_position
+from riceleaf.inputs.positions import is_hemisphere, looks_like_position, split_position
 from riceleaf.tables.table import Table
 
 # `{"plot": "Parcelle"}`. An empty header means that no column has the role.
@@ -152,9 +152,11 @@ def _find_position(layout: Layout, stated: set[str]) -> list[int]:
     # KoboToolbox can note where the form was opened, which need not be in the plot.
     for at in sorted(free, key=lambda at: "startgeopoint" in keys[at]):
         cells = [cell for cell in layout.filled(at) if not means_no_label(cell)]
-        # Two lengths look like a position too, but have fewer digits.
-        exact = [c for c in cells if _POSITION.search(keys[at]) or re.search(r"\.\d{4}", c)]
-        if 2 * sum(bool(split_position(cell)) for cell in exact) > len(cells):
+        if _POSITION.search(keys[at]):
+            fitting = list(filter(looks_like_position, cells))
+        else:  # two lengths look like a position too, but have fewer digits
+            fitting = [c for c in cells if re.search(r"\.\d{4}", c) and split_position(c)]
+        if 2 * len(fitting) > len(cells):
             found.setdefault("position", at)
             positions.append(at)
         for role in ("latitude", "longitude"):

@@ -22,10 +22,13 @@ _ANGLE = re.compile(
 # Two decimal numbers, perhaps with an altitude and an accuracy; or two angles with their sides.
 _PAIRS = (
     re.compile(r"([-+]?\d+\.\d{2,})\s*[;, ]\s*([-+]?\d+\.\d{2,})(?:[;, ]+[-\d.]+){0,2}"),
+    re.compile(r"([-+]?\d+,\d{3,})\s*[; ]\s*([-+]?\d+,\d{3,})"),
     re.compile(r"(\d[^NSEW]{2,30}[NS])[;, ]*(\d[^NSEW]{2,30}[EW])"),
     re.compile(r"(0\.0);(0\.0)"),  # Field Book's, from a phone with no fix
 )
-_GEOJSON = re.compile(r'"coordinates":\s*\[\s*([-\d.E]+),\s*([-\d.E]+)')  # longitude first
+# GeoJSON and WKT, which put the longitude first.
+_POINT = re.compile(r'(?:"coordinates":\s*\[|(?i:point ?z?) ?\()\s*([-\d.E]+)[,\s]+([-\d.E]+)')
+_FINE_NUMBER = re.compile(r"\d[.,]\d{3}")
 
 
 def is_hemisphere(cell: str, role: str) -> bool:
@@ -34,10 +37,16 @@ def is_hemisphere(cell: str, role: str) -> bool:
 
 def split_position(cell: str) -> tuple[str, str] | None:
     """The latitude and the longitude in a cell that holds both."""
-    if point := _GEOJSON.search(cell):
+    if point := _POINT.search(cell):
         return point[2], point[1]
-    found = next(filter(None, (pair.fullmatch(cell) for pair in _PAIRS)), None)
+    bare = cell.removeprefix("geo:").strip("()[] ")
+    found = next(filter(None, (pair.fullmatch(bare) for pair in _PAIRS)), None)
     return (found[1], found[2]) if found else None
+
+
+def looks_like_position(cell: str) -> bool:
+    """Also in a notation that is not read. Such a cell must not pass for the name of a site."""
+    return bool(split_position(cell)) or len(_FINE_NUMBER.findall(cell)) > 1
 
 
 def read_positions(
