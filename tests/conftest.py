@@ -80,9 +80,10 @@ def with_metadata(source, target, **changes):
 
 @pytest.fixture(scope="session", autouse=True)
 def shared_cache(tmp_path_factory):
-    """Tests and the commands that they start never touch the user's cache."""
+    """Tests and the commands that they start never touch the user's cache or desks."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RICELEAF_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("RICELEAF_DESKS", str(tmp_path_factory.mktemp("desks")))
         yield
 
 

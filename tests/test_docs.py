@@ -79,6 +79,7 @@ def shell(files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "home"))
     monkeypatch.setitem(recipe._BUILT_IN, "default", files / "quick.toml")
     monkeypatch.setenv("COLUMNS", "100")
+    monkeypatch.setenv("BROWSER", "true")  # a program that opens nothing
     changes = dict(SHORTER)
 
     def run(line):

@@ -13,6 +13,13 @@ from riceleaf.inputs.plots import NO_PLOT
 
 GRID = 12  # photos
 _UNREADABLE_LISTED = 20
+# Also the photos of a source that another has said more about.
+_OF_SOURCE = """rowid IN (
+    WITH one (number) AS (VALUES (?))
+    SELECT rowid FROM observations WHERE source IN one
+    UNION ALL SELECT observations.rowid FROM observations JOIN versions USING (digest)
+    WHERE versions.source IN one
+)"""
 _WORDS = {
     "(diseased)": "diseased, cause unsure",
     "(undecided)": "unsure",
@@ -72,7 +79,7 @@ def browse(store: Store, wanted: Filter) -> Page:
         "plot = ?": wanted.plot,
         "shows = ?": wanted.shows,
         "reporter = ?": wanted.reporter,
-        "source = ?": wanted.source,
+        _OF_SOURCE: wanted.source,
         "taken >= ?": (wanted.first_day or wanted.last_day) and str(wanted.first_day or date.min),
         "taken < ?": wanted.last_day and str(wanted.last_day + timedelta(days=1)),
     }

@@ -54,6 +54,7 @@ MIGRATIONS = [
     CREATE INDEX by_reporter ON observations (reporter, source DESC, taken DESC);
     CREATE INDEX by_class ON observations (shows, source DESC, taken DESC);
     CREATE INDEX by_file ON observations (file);
+    CREATE INDEX by_digest ON observations (digest);
     CREATE INDEX to_look_at ON observations (source DESC, taken DESC) WHERE needs_look;
     CREATE INDEX to_answer ON observations (source DESC, taken DESC) WHERE waiting;
     CREATE INDEX by_given ON observations (given, file) WHERE given != '' AND label IS NULL;

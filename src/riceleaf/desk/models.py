@@ -87,4 +87,6 @@ class Models:
 
 
 def _title(file: Path) -> str:
-    return f"{file.stem}, kept on {datetime.fromtimestamp(file.stat().st_mtime):%Y-%m-%d at %H:%M}"
+    return (
+        f"Your model of {datetime.fromtimestamp(file.stat().st_mtime):%Y-%m-%d %H:%M} ({file.stem})"
+    )

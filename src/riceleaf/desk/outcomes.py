@@ -12,6 +12,7 @@ from pydantic import BaseModel
 import riceleaf
 from riceleaf.core.errors import RiceleafError
 from riceleaf.core.files import replacing
+from riceleaf.core.progress import counted
 from riceleaf.core.tree import find_files
 from riceleaf.desk.calls import APP_ZIP, Call
 from riceleaf.diseases.names import in_words
@@ -78,34 +79,18 @@ def _of_survey(survey: Survey, out: Path) -> Outcome:
     from riceleaf.surveying.summary import INCIDENCE
 
     total, days = survey.total, survey.days
-    cause = next(iter(total.causes.items()), None)
     span = f"{days[0]} to {days[-1]}" if days[1:] else str(days[0]) if days else "no dates"
+    others = f"not counted: {counted(total.copies + total.left_out, 'photo')}"
+    plots = "plot" + "s" * (len(survey.plots) != 1)
     figures = [
-        Figure(
-            value=f"{total.photos:,}",
-            title="distinct photos",
-            detail=f"{total.copies:,} copies and {total.left_out:,} others not counted",
-        ),
-        Figure(
-            value=f"{len(survey.plots):,}",
-            title="plot" + "s" * (len(survey.plots) != 1),
-            detail=span,
-        ),
-        *(
-            _share(s, "diseased at the latest visits")
-            for s in [survey.overall.latest.diseased_share]
-            if s
-        ),
-        *(
-            Figure(
-                value=in_words(c[0]),
-                title="the commonest cause",
-                detail=f"in {c[1]:,} of {total.diseased:,} diseased photos",
-            )
-            for c in [cause]
-            if c
-        ),
+        Figure(value=f"{total.photos:,}", title="distinct photos", detail=others),
+        Figure(value=f"{len(survey.plots):,}", title=plots, detail=span),
     ]
+    if share := survey.overall.latest.diseased_share:
+        figures.append(_share(share, "diseased at the latest visits"))
+    for cause, count in list(total.causes.items())[:1]:
+        detail = f"in {count:,} of {counted(total.diseased, 'diseased photo')}"
+        figures.append(Figure(value=in_words(cause), title="the commonest cause", detail=detail))
     charts = {f"charts/{n}": title for n, title in _CHARTS.items() if (out / "charts" / n).exists()}
     for number, column in enumerate(survey.by, 1):
         for file in out.glob(f"charts/by-column/{number}-*-progress.svg"):
@@ -113,10 +98,9 @@ def _of_survey(survey: Survey, out: Path) -> Outcome:
     return Outcome(
         figures=figures,
         sentences=[INCIDENCE],
-        warnings=survey.bad_rows,
         table=_shown(survey.table),
         charts=charts,
-        notes=survey.notes,
+        notes=[*survey.bad_rows, *survey.notes],
     )
 
 
@@ -166,7 +150,7 @@ def _zipped(site: Path) -> Outcome:
             if not file.is_relative_to(site / APP_ZIP):
                 packed.write(file, file.relative_to(site))
     size = f"{(site / APP_ZIP).stat().st_size / 1e6:.0f} MB"
-    return Outcome(files={APP_ZIP: f"The phone app (ZIP, {size})"})
+    return Outcome(files={APP_ZIP: f"Save the phone app (ZIP, {size})"})
 
 
 def _share(share: Estimate, title: str) -> Figure:

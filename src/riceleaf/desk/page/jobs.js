@@ -1,6 +1,7 @@
 // The views with long jobs: each job's button, its progress and its results.
 
-import { call, number, photos } from "./api.js";
+import { call, counted, number, photos } from "./api.js";
+import { asksForChoice, inMenus } from "./choices.js";
 import { button, h, list, put } from "./dom.js";
 import { $, bar, draw, folded, notice, table } from "./parts.js";
 import * as state from "./state.js";
@@ -17,6 +18,8 @@ const OUTDATED = {
   site: "The desk has used another model since. Make the app again.",
 };
 
+const WHERE_TO_CHOOSE = "Make that choice under Add files, beside the file that it concerns.";
+
 const refusals = {}; // of each job's last request
 export const isActive = (job) => ["waiting", "running"].includes(job?.state);
 export const resultAddress = (kind, name) => `results/${kind}/${name}`;
@@ -31,7 +34,7 @@ export async function request(path, body) {
   return refusal;
 }
 
-export function progress(kind, job) {
+function progress(kind, job) {
   const count = job.total > 0 && `: ${number(job.done)} of ${number(job.total)}`;
   const words = job.state === "waiting" ? "Waiting for its turn" : job.step || "Starting";
   return [h("p", {}, words, count || "…"), bar(TITLES[kind], job.done, job.total)];
@@ -47,10 +50,10 @@ function orderOf(form) {
 }
 
 function link(kind, name, title) {
-  const saved = { href: resultAddress(kind, name), download: name, class: "button" };
+  const saved = { href: resultAddress(kind, name), download: name, class: "button saves" };
   if (name !== "report.html") return h("a", saved, title);
   const opened = { href: saved.href, target: "_blank", class: "button" };
-  return [h("a", opened, "Open the report"), h("a", saved, "Save the report")];
+  return [h("a", opened, "Open the report"), h("a", saved, "Report")];
 }
 
 const figure = ({ value, title, detail }) =>
@@ -70,10 +73,10 @@ function result(kind, { outcome, current, time, command: text }, isInUse) {
   return [
     !current && notice("warning", OUTDATED[kind] ?? "The labels have changed since. Run it again."),
     outcome.figures.length > 0 && h("ul", { class: "figures" }, outcome.figures.map(figure)),
-    outcome.warnings.length > 0 && notice("warning", outcome.warnings.slice(0, 5)),
+    outcome.warnings.length > 0 && notice("warning", outcome.warnings),
     h(
       "div",
-      { class: "row" },
+      { class: "cluster" },
       outcome.model &&
         (isInUse
           ? h("span", { class: "chip good" }, "✓ This model is in use")
@@ -84,7 +87,7 @@ function result(kind, { outcome, current, time, command: text }, isInUse) {
     h("p", { class: "small" }, [...outcome.sentences, `Made on ${time}.`].join(" ")),
     Object.keys(outcome.charts).length > 0 &&
       h("div", { class: "charts" }, Object.entries(outcome.charts).map(chart)),
-    outcome.notes.length > 0 && folded("Notes on these photos", list(outcome.notes)),
+    outcome.notes.length > 0 && folded("Notes on these photos", list(outcome.notes.map(inMenus))),
     command(text),
   ];
 }
@@ -101,11 +104,17 @@ function drawJobs({ jobs, models }) {
     const part = (name) => form.parentElement.querySelector(`.${name}`);
     form.querySelector("button").disabled = isActive(job);
     part("running").hidden = !isActive(job);
-    if (isActive(job)) put(part("progress"), progress(kind, job));
+    if (isActive(job)) {
+      put(part("progress"), progress(kind, job));
+      draw(part("asked"), job.command, () => command(job.command));
+    }
     draw(part("ended"), [refusals[kind], job?.state, job?.error], () => [
       refusals[kind] && notice("warning", refusals[kind]),
       job?.state === "cancelled" && notice("news", "Cancelled. A new start keeps the work done so far."),
-      job?.state === "failed" && [notice("warning", job.error), command(job.command)],
+      job?.state === "failed" && [
+        notice("warning", inMenus(job.error), asksForChoice(job.error) && WHERE_TO_CHOOSE),
+        command(job.command),
+      ],
     ]);
     const isInUse = models.some((one) => one.in_use && one.name === job?.result?.outcome.model);
     draw(part("result"), [job?.result, isInUse], () => job?.result && result(kind, job.result, isInUse));
@@ -130,6 +139,12 @@ function drawModels({ models, classes, can_train }) {
   $("#no-training").hidden = can_train;
 }
 
+function drawUnread({ sources: { stopped } }) {
+  draw("#unread", stopped, () =>
+    stopped && [`The survey lacks ${counted(stopped, "file")} that could not be read. `, h("a", { href: "#files" }, "See why")],
+  );
+}
+
 async function drawGroupings() {
   const [select, columns] = [$("select[name=by]"), await call("groupings").catch(() => [])];
   const chosen = select.value;
@@ -143,7 +158,7 @@ for (const form of document.querySelectorAll("form[data-job]")) {
   const kind = form.dataset.job;
   const cancel = button("Cancel", () => ask(kind, `jobs/${kind}/cancel`, {}));
   form.after(
-    h("div", { class: "running", hidden: true }, h("div", { class: "progress" }), cancel),
+    h("div", { class: "running", hidden: true }, h("div", { class: "progress" }), cancel, h("div", { class: "asked" })),
     h("div", { class: "ended", role: "status" }),
     h("div", { class: "result" }),
   );
@@ -156,4 +171,5 @@ for (const form of document.querySelectorAll("form[data-job]")) {
 let grouped = null;
 state.watch(["survey", "model", "app"], (status) => (drawJobs(status), drawModels(status)));
 state.watch(["survey"], ({ sources }) => grouped === (grouped = JSON.stringify(sources)) || drawGroupings());
+state.watch(["survey"], drawUnread);
 addEventListener("view", () => (grouped = null));

@@ -103,8 +103,10 @@ async function follow() {
   const [, tiles] = await fetchTiles(shown).catch(() => [shown, before]);
   if (grid.tiles !== before || !isBrowsing()) return;
   const ids = (some) => some.map((tile) => tile.id).join();
-  for (const tile of before)
-    Object.assign(tile, tiles.find((each) => each.id === tile.id), { label: tile.label });
+  for (const tile of before) {
+    const same = tiles.filter((each) => each.id === tile.id); // one file may stand in two plots
+    Object.assign(tile, same.find((each) => each.facts === tile.facts) ?? same[0], { label: tile.label });
+  }
   const isInUse =
     performance.now() - lastTouch < IDLE_MS ||
     grid.hasSelection() ||

@@ -32,8 +32,8 @@ export function menu(name, options, chosen = "") {
   return h("select", { name }, items);
 }
 
-export const labelled = (words, control, hint) =>
-  h("label", { class: "field" }, h("span", {}, words, hint && h("code", {}, hint)), control);
+export const labelled = (words, control) =>
+  h("label", { class: "field" }, h("span", {}, words), control);
 
 export function table(caption, headings, rows) {
   const line = (tag, cells) =>
