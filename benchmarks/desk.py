@@ -146,9 +146,10 @@ def drop(photos: list[Path]) -> tuple[float, float]:
                 now = client.get("overview").json()
                 answered = now["totals"]["photos"] - now["totals"]["waiting"]
                 first = first or (answered and clock() - began)
-                if sending.done() and not sending.result():
-                    if answered == len(photos) and now["sources"] == {"read": 1}:
-                        return first, clock() - began
+                if sending.done():
+                    sending.result()  # raises what went wrong
+                if answered == len(photos) and now["sources"] == {"read": 1}:
+                    return first, clock() - began
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from fastapi.testclient import TestClient
 
+from riceleaf.desk.answers import answer_some
 from riceleaf.desk.api import create_app
 from riceleaf.desk.desk import Desk
 
@@ -12,11 +13,12 @@ PATIENCE_SECONDS = 120
 
 
 @contextmanager
-def idle_desk(folder, model=None, work=None):
-    """Only its jobs run by themselves, so a test chooses when files and photos are read."""
+def idle_desk(folder, model=None, work=None, runs_jobs=True):
+    """At most its jobs run by themselves, so a test chooses when files and photos are read."""
     folder.mkdir(exist_ok=True)
     desk = Desk(folder, model, work)
-    desk.jobs.background.start()
+    if runs_jobs:
+        desk.jobs.background.start()
     try:
         yield desk
     finally:
@@ -36,6 +38,12 @@ def drop(client, *paths):
             query = {"drop": number, "name": name, "modified": modified}
             client.put("/drops/file", params=query, content=file.read_bytes()).raise_for_status()
     client.post("/drops/end", params={"drop": number}).raise_for_status()
+
+
+def settle(desk):
+    """Read all that was dropped, and answer its photos."""
+    while desk.read_next() or answer_some(desk.store, desk.models):
+        pass
 
 
 def until(found):

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -115,14 +115,14 @@ class Database:
         made.row_factory = sqlite3.Row
         return made
 
-    def _migrate(self, migrations: Sequence[str] = MIGRATIONS) -> None:
+    def _migrate(self) -> None:
         with self._explaining():
             [done] = self._writer.execute("PRAGMA user_version").fetchone()
-            if done > len(migrations):
+            if done > len(MIGRATIONS):
                 raise RiceleafError(f"A newer riceleaf wrote {self._path}. Install that one.")
             # A power cut may then lose the last writes. All but the settings can be made again.
             self._writer.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-            for number, script in enumerate(migrations[done:], done + 1):
+            for number, script in enumerate(MIGRATIONS[done:], done + 1):
                 self._writer.executescript(
                     f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT"
                 )

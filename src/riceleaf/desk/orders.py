@@ -28,7 +28,7 @@ _SURVEY_COLUMNS = (
 )
 _ROLES = (*DESIGN, "reporter")
 _TAKEN = {key for keys in (USUAL | SURVEY.names).values() for key in keys}
-_TAKEN |= set(map(name_key, _SURVEY_COLUMNS))
+_TAKEN = (_TAKEN | set(map(name_key, _SURVEY_COLUMNS))) - {"photo"}  # the app's name for it
 
 
 class Order(BaseModel):

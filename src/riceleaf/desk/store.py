@@ -63,10 +63,10 @@ class Store:
             given = [pair for pair in labels.items() if pair[1] is not None]
             writer.executemany("INSERT INTO labels VALUES (?, ?)", given)
             digests = f"SELECT digest FROM files WHERE id {AMONG}"
-            rows = writer.execute(
-                f"SELECT * FROM versions WHERE digest IN ({digests})", [listed(labels)]
-            )
-            self._merge(writer, list(map(_version, rows)))
+            query = f"SELECT * FROM observations WHERE digest IN ({digests})"
+            for entry in map(Entry.of, writer.execute(query, [listed(labels)]).fetchall()):
+                self._give_file(writer, entry, [entry.digest or ""])
+                self._put(writer, entry)
 
     def labels(self) -> dict[str, str]:
         return dict(self.database.rows("SELECT file, label FROM labels"))
@@ -127,15 +127,9 @@ class Store:
         earlier = _entries(writer, keys)
         verdicts = {(entry.key, entry.digest): entry.verdict for entry in earlier}
         by_digest = {e.digest: e.verdict for e in earlier if e.digest and e.verdict}
-        files = self._files(writer, {digest for _, digests in merged for digest in digests})
         for version, digests in merged:
             entry = Entry(version.key, version.source, version.photo)
-            # The labelled copy stands for the photo, so that no later import takes a label away.
-            own = [file for digest in digests for file in files.get(digest, ())]
-            own.sort(key=lambda file: file["label"] is None)
-            for file in islice((f for f in own if is_file(self.folder / f["path"])), 1):
-                entry.file, entry.digest, entry.label = file["id"], file["digest"], file["label"]
-                entry.photo = replace(entry.photo, path=Path(file["path"]))
+            self._give_file(writer, entry, digests)
             entry.verdict = verdicts.get((entry.key, entry.digest)) or by_digest.get(
                 entry.digest or ""
             )
@@ -143,12 +137,15 @@ class Store:
             keys.discard(entry.key)
         writer.execute(f"DELETE FROM observations WHERE key {AMONG}", [listed(keys)])
 
-    def _files(
-        self, writer: sqlite3.Connection, digests: Collection[str]
-    ) -> dict[str, list[sqlite3.Row]]:
-        query = f"SELECT * FROM files LEFT JOIN labels ON file = id WHERE digest {AMONG}"
-        rows = writer.execute(f"{query} ORDER BY files.rowid", [listed(digests)])
-        return grouped(rows, lambda row: row["digest"])
+    def _give_file(self, writer: sqlite3.Connection, entry: Entry, digests: Sequence[str]) -> None:
+        """The labelled copy stands for the photo, so that no later drop takes a label away."""
+        query = "SELECT * FROM files LEFT JOIN labels ON file = id WHERE digest = ?"
+        files = [f for d in digests for f in writer.execute(f"{query} ORDER BY files.rowid", [d])]
+        for file in sorted(files, key=lambda file: file["label"] is None):
+            if is_file(self.folder / file["path"]):
+                entry.file, entry.digest, entry.label = file["id"], file["digest"], file["label"]
+                entry.photo = replace(entry.photo, path=Path(file["path"]))
+                return
 
     def _put(self, writer: sqlite3.Connection, entry: Entry) -> None:
         cells = entry.cells(self.model)
