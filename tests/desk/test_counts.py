@@ -65,9 +65,9 @@ def trials(home):
 
 
 def book_apart(home):
-    photos = save_leaves(home / "camera", "1.jpg", "2.jpg", "3.jpg", seed=130)
+    photos = save_leaves(home / "camera", "1.jpg", "2.jpg", "3.jpg", "unlisted.jpg", seed=130)
     (home / "books").mkdir()
-    rows = "photo,plot,date,disease\n1.jpg,A,2026-08-01,\n2.jpg,B,2026-08-01,tungro\n3.jpg,B,,"
+    rows = "photo,plot,date,disease\n1.jpg,A,2026-08-01,\n2.jpg,B,2026-08-01,tungro\n3.jpg,,,"
     (book := home / "books" / "book.csv").write_text(rows)
     return [book, photos]
 

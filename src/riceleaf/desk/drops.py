@@ -22,7 +22,7 @@ from riceleaf.inputs.observation import Observation
 from riceleaf.tables.reading import TABLE_SUFFIXES
 
 DROPS = "drops"
-_LOOSE = "loose photos"  # the folder for those that were dropped in none
+LOOSE = "loose photos"  # the folder for those that were dropped in none
 _PATIENCE_SECONDS = 30  # after which a silent drop counts as cut off
 _ILLEGAL = re.compile(r'[\x00-\x1f\\:*?"<>|]' if os.name == "nt" else r"[\x00-\x1f\\]")
 
@@ -52,7 +52,7 @@ class Drops:
             raise UsageError(f"{name!r} cannot be a file's name here. Rename it.")
         if not self._store.database.value("SELECT 1 FROM drops WHERE number = ?", drop):
             raise UsageError("The desk has no such drop. Reload the page.")
-        steps = [_LOOSE, name] if not steps[1:] and is_photo(Path(name)) else steps
+        steps = [LOOSE, name] if not steps[1:] and is_photo(Path(name)) else steps
         with self._free_name(drop, steps) as file:
             file.parent.mkdir(parents=True, exist_ok=True)
             with replacing(file) as draft, draft.open("wb") as stream:
@@ -116,7 +116,7 @@ class Drops:
             path=f"{_folder(drop)}/{steps[0]}", name=steps[0], kind="other", time=_now()
         )
         if steps[1:] or ending == ".zip":
-            source.kind = "loose" if steps[0] == _LOOSE else "folder"
+            source.kind = "loose" if steps[0] == LOOSE else "folder"
         elif ending in (*TABLE_SUFFIXES, ".json", ".yaml", ".yml"):
             source.kind = "table"
         return self._sources.add(source)

@@ -6,9 +6,10 @@ from itertools import chain
 from pathlib import Path
 
 from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.core.files import is_clutter, path_text
+from riceleaf.core.files import is_clutter, is_photo, path_text
 from riceleaf.core.progress import quiet
-from riceleaf.core.tree import children, find_photos, is_folder
+from riceleaf.core.tree import children, find_photos, is_file, is_folder
+from riceleaf.desk.drops import LOOSE
 from riceleaf.desk.sources import Source, Sources
 from riceleaf.desk.store import Store
 from riceleaf.desk.versions import Version, digest_of, part_of
@@ -74,7 +75,7 @@ def _list(source: Source, listing: Listing, store: Store, sources: Sources) -> N
     by_class = choices.use == "classes"
     if source.kind == "folder" and not choices.use and _is_data_set(listing):
         by_class = True
-        listing.say("Took the folders' names for the photos' classes.")
+        listing.say("Took it for a data set: its folders or annotations give the classes.")
     home = listing.sources[0].parent
     if choices.photos_in:
         listing.searched[home] = list(
@@ -93,6 +94,8 @@ def _list(source: Source, listing: Listing, store: Store, sources: Sources) -> N
     except RiceleafError:
         if not listing.rows or not all(row.deleted for row in listing.rows):
             raise  # an export may only tell of deleted photos
+    unlisted = _unlisted(listing) if source.kind == "table" else []
+    listing.photos += unlisted
     for photo in listing.photos:
         if choices.plot and photo.plot in ("", NO_PLOT):
             photo.plot = choices.plot
@@ -100,6 +103,22 @@ def _list(source: Source, listing: Listing, store: Store, sources: Sources) -> N
             photo.plot = NO_PLOT
         photo.reporter = photo.reporter or choices.reporter
     place_photos(listing, None)
+    for photo in unlisted:
+        photo.origin = source.name  # so that this reading outranks their folder's
+
+
+def _unlisted(listing: Listing) -> list[Observation]:
+    """The other photos in the folders of a table's photos. Such a folder is then no plot."""
+    rows = [row for row in listing.photos if row.plot and not row.export and is_file(row.path)]
+    folders = {row.path.parent: None for row in rows if row.path.parent.name != LOOSE}
+    files = (
+        file
+        for folder in folders
+        for file in children(folder)
+        if is_photo(file) and not is_clutter(file)
+    )
+    named = {row.path.resolve() for row in rows}
+    return [Observation(file) for file in files if file.resolve() not in named]
 
 
 def _is_data_set(listing: Listing) -> bool:
@@ -110,12 +129,12 @@ def _is_data_set(listing: Listing) -> bool:
 
 
 def _holds_classes(folder: Path) -> bool:
-    """Whether a folder, or most of those in it, are named for a disease or a part of a split."""
+    """Whether it has annotations, or most of its folders are named for a class or a split."""
     below = [path for path in children(folder) if is_folder(path) and not is_clutter(path)]
     named = [path for path in below if rice_class(path.name) or part_named(path.name)]
     if len(below) == 1 and not named:
         return _holds_classes(below[0])
-    return 2 * len(named) > len(below)
+    return 2 * len(named) > len(below) or any(p.name in ("labels", "annotations") for p in below)
 
 
 def _own_headers(listing: Listing) -> dict[str, str]:

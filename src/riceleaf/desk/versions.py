@@ -112,4 +112,4 @@ def _is_exported(version: Version) -> bool:
 
 def _knowledge(version: Version) -> tuple[bool, bool]:
     """A table says more than a folder, and a folder more than a loose file."""
-    return version.photo.plot not in ("", NO_PLOT), bool(version.photo.origin)
+    return bool(version.photo.origin), version.photo.plot not in ("", NO_PLOT)
