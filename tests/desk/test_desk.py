@@ -196,12 +196,16 @@ def running_desk(folder):
 @pytest.mark.slow
 def test_a_job_can_be_cancelled_and_resumes_after_a_kill(trial, tmp_path):
     def start(client):
-        client.post("/jobs/survey", json={}).raise_for_status()
+        client.post("/jobs/survey", json={"by": ["Variety"]}).raise_for_status()
         until(lambda: job_of(client, "survey")["state"] == "running")
 
+    (tmp_path / "layout.csv").write_text("plot,Variety\ntrial,IR64")
     with running_desk(tmp_path / "desk") as client:
-        drop(client, trial)
-        until(lambda: client.get("/overview").json()["sources"] == {"read": 1})
+        drop(client, trial, tmp_path / "layout.csv")
+        layout = {"source": sources(client)["layout.csv"]["number"]}
+        client.post("/sources/choices", params=layout, json={"use": "layout"}).raise_for_status()
+        until(lambda: client.get("/overview").json()["sources"] == {"read": 2})
+        assert client.get("/groupings").json() == ["Variety"]
         for tile in tiles(client).values():
             save(client, tile, "blast")
         start(client)
@@ -213,7 +217,7 @@ def test_a_job_can_be_cancelled_and_resumes_after_a_kill(trial, tmp_path):
         assert outcome_of(client, "survey")["figures"][0]["value"] == "3"
         save(client, tiles(client)["0.jpg"], "tungro")
         assert not job_of(client, "survey")["result"]["current"]
-    assert [row["plot"] for row in rows_of(tmp_path / "desk/survey/plots.csv")] == ["trial"]
+    assert [row["value"] for row in rows_of(tmp_path / "desk/survey/groups.csv")] == ["IR64"]
 
 
 @pytest.mark.slow

@@ -20,7 +20,7 @@ from riceleaf.inputs.labels import check_class_names
 from riceleaf.inputs.listing import Listing
 from riceleaf.inputs.observation import Observation, part_named
 from riceleaf.inputs.placing import place_photos
-from riceleaf.inputs.plots import DESIGN, NO_PLOT
+from riceleaf.inputs.plots import DESIGN, NO_PLOT, join_plot_table
 from riceleaf.inputs.row_photos import MissingPhotosError
 from riceleaf.inputs.sources import add_photos
 from riceleaf.model.metadata import ModelInfo
@@ -38,7 +38,9 @@ def take_in(source: Source, sources: Sources, store: Store, model: ModelInfo) ->
     stop, lacks_photos = "", False
     try:
         listing.columns = checked_columns(choices.columns)
-        if choices.use not in ("layout", "nothing"):
+        if choices.use == "layout":
+            join_plot_table([], path, replace(listing, columns={}))  # as the survey will read it
+        elif choices.use != "nothing":
             with quiet():
                 _list(source, listing, store, sources)
             if source.kind != "pile":
@@ -94,12 +96,14 @@ def _list(source: Source, listing: Listing, store: Store, sources: Sources) -> N
     except RiceleafError:
         if not listing.rows or not all(row.deleted for row in listing.rows):
             raise  # an export may only tell of deleted photos
+    if source.kind == "table" and not any(photo.plot for photo in listing.photos):
+        listing.say("No column was taken for the plot. If it has one, pass --column plot=HEADER.")
     unlisted = _unlisted(listing) if source.kind == "table" else []
     listing.photos += unlisted
     for photo in listing.photos:
         if choices.plot and photo.plot in ("", NO_PLOT):
             photo.plot = choices.plot
-        elif not photo.plot and (by_class or source.kind == "loose"):
+        elif not photo.plot and (by_class or photo.path.parent.name == LOOSE):
             photo.plot = NO_PLOT
         photo.reporter = photo.reporter or choices.reporter
     place_photos(listing, None)

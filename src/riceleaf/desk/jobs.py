@@ -42,6 +42,7 @@ class Job(BaseModel):
     finished: Finished | None = None
     # Its progress is not stored.
     step: str = ""
+    said: str = ""  # its last line for a terminal, such as an epoch's scores
     done: int = 0
     total: int = 0
 
@@ -136,7 +137,7 @@ class Jobs:
         )
 
     def _save(self, job: Job) -> None:
-        record = job.model_dump_json(exclude={"step", "done", "total"})
+        record = job.model_dump_json(exclude={"step", "said", "done", "total"})
         self._database.write("REPLACE INTO jobs VALUES (?, ?)", job.call.kind, record)
         self.latest = self.latest | {job.call.kind: job}
 
@@ -147,6 +148,7 @@ def _follow(job: Job, process: "subprocess.Popen[bytes]") -> tuple[Outcome | Non
     for line in process.stdout or ():
         text, _, report = line.decode(errors="replace").partition(MARK)
         said.extend(filter(None, [text.strip()]))
+        job.said = text.strip() or job.said
         message = json.loads(report) if report.endswith("\n") else {}
         if "step" in message:
             job.step, job.done, job.total = message["step"], message["done"], message["total"]

@@ -13,6 +13,7 @@ from riceleaf.core.paths import relative_path
 from riceleaf.desk.calls import FOLDERS, TABLES, Call, Kind
 from riceleaf.desk.desk import Desk
 from riceleaf.desk.entries import Entry
+from riceleaf.desk.sources import Source
 from riceleaf.diseases.names import name_key
 from riceleaf.inputs.kinds import DRAWN, SURVEY, USUAL
 from riceleaf.inputs.observation import Answer
@@ -26,6 +27,7 @@ _SURVEY_COLUMNS = (
     *("copy_of", "verdict", "label", "confidence", "candidates", "diseased", "answered_by"),
     *("scene", "status", "counted", "exported_in"),
 )
+_USE = "json_extract(record, '$.choices.use')"
 _ROLES = (*DESIGN, "reporter")
 _TAKEN = {key for keys in (USUAL | SURVEY.names).values() for key in keys}
 _TAKEN = (_TAKEN | set(map(name_key, _SURVEY_COLUMNS))) - {"photo"}  # the app's name for it
@@ -71,7 +73,7 @@ def inputs(desk: Desk) -> dict[Kind, str]:
     given = database.rows(f"{query} GROUP BY given")
     learned = _digest([tuple(row) for row in (*labels, *given)])
     model = _digest(desk.models.file and desk.models.file.name)
-    surveyed = _digest([learned, model, desk.store.stamp(), _layout(desk)])
+    surveyed = _digest([learned, model, desk.store.stamp(), [one.path for one in _layouts(desk)]])
     return {**dict.fromkeys(FOLDERS, learned), "survey": surveyed, "site": model}
 
 
@@ -79,17 +81,18 @@ def groupings(desk: Desk) -> list[str]:
     """The columns by which a survey can compare its plots."""
     tables = (table for s in desk.sources.where("state = 'read'") for table in s.tables.values())
     found = {role for table in tables for role in table.roles}
-    return [*(role for role in _ROLES if role in found), *_own_headers(desk).values()]
+    of_plots = [header for layout in _layouts(desk) for header in layout.headers.values()]
+    named = [*(role for role in _ROLES if role in found), *_own_headers(desk).values(), *of_plots]
+    return list({name_key(name): name for name in named}.values())
 
 
 def _digest(value: object) -> str:
     return xxhash.xxh3_64_hexdigest(json.dumps(value).encode())
 
 
-def _layout(desk: Desk) -> str | None:
-    """The newest table with a row for each plot."""
-    found = desk.sources.where("json_extract(record, '$.choices.use') = 'layout'", limit=1)
-    return found[0].path if found else None
+def _layouts(desk: Desk) -> list[Source]:
+    """The newest table with a row for each plot, if there is one."""
+    return desk.sources.where(f"state = 'read' AND {_USE} = 'layout'", limit=1)
 
 
 def _learning(kind: Kind, order: Order) -> dict[str, Any]:
@@ -110,7 +113,7 @@ def _survey(desk: Desk, order: Order, table: Path) -> dict[str, Any]:
         columns["block"] = "block"  # she has said that plots are numbered anew in each
     chosen = {
         "by": order.by,
-        "plots": _layout(desk),
+        "plots": next((one.path for one in _layouts(desk)), None),
         "columns": columns,
     }
     given = {name: value for name, value in chosen.items() if value}
@@ -119,7 +122,11 @@ def _survey(desk: Desk, order: Order, table: Path) -> dict[str, Any]:
 
 def _own_headers(desk: Desk) -> dict[str, str]:
     """The users' own columns. One with a role's usual name is marked, so that it gets no role."""
-    own = {k: h for source in desk.sources.where() for k, h in source.headers.items()}
+    own = {
+        k: h
+        for source in desk.sources.where(f"{_USE} != 'layout'")
+        for k, h in source.headers.items()
+    }
     own.pop("check", None)
     return {key: f"{h} (yours)" if key in _TAKEN else h for key, h in own.items()}
 

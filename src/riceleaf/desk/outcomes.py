@@ -80,7 +80,8 @@ def _of_survey(survey: Survey, out: Path) -> Outcome:
 
     total, days = survey.total, survey.days
     span = f"{days[0]} to {days[-1]}" if days[1:] else str(days[0]) if days else "no dates"
-    others = f"not counted: {counted(total.copies + total.left_out, 'photo')}"
+    uncounted = total.copies + total.left_out
+    others = f"{counted(uncounted, 'other')} not counted" if uncounted else ""
     plots = "plot" + "s" * (len(survey.plots) != 1)
     figures = [
         Figure(value=f"{total.photos:,}", title="distinct photos", detail=others),

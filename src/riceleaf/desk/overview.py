@@ -29,6 +29,7 @@ class JobStatus(BaseModel):
     state: str
     current: bool  # the desk is as it was when the job was asked for
     step: str
+    said: str
     done: int
     total: int
     error: str
@@ -108,7 +109,7 @@ class Watcher:
                 outcome=last.outcome,
             )
         )
-        progress = job.model_dump(include={"state", "step", "done", "total", "error"})
+        progress = job.model_dump(include={"state", "step", "said", "done", "total", "error"})
         return JobStatus(
             **progress,
             current=job.inputs == now,

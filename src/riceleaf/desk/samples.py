@@ -14,10 +14,10 @@ _DAYS = ("2025-08-04", "2025-08-18", "2025-09-01")
 _LEAVES = 4  # of each plot and day
 # Its variety, reporter and position; its disease, and how many leaves have that on each day.
 _PLOTS = {
-    "North": ("Variety A", "Amina", (24.3712, 88.6041), "spots", (1, 3, 4)),
-    "River": ("Variety A", "Rafi", (24.3651, 88.6128), "spindles", (1, 2, 4)),
-    "School": ("Variety B", "Amina", (24.3698, 88.6163), "stripe", (0, 1, 2)),
-    "Pond": ("Variety B", "Rafi", (24.3629, 88.6057), "spots", (0, 0, 1)),
+    "North": ("Variety A", "Team 1", (24.3712, 88.6041), "spots", (1, 3, 4)),
+    "River": ("Variety A", "Team 2", (24.3651, 88.6128), "spindles", (1, 2, 4)),
+    "School": ("Variety B", "Team 1", (24.3698, 88.6163), "stripe", (0, 1, 2)),
+    "Pond": ("Variety B", "Team 2", (24.3629, 88.6057), "spots", (0, 0, 1)),
 }
 _SIZE = np.array([640, 480])
 

@@ -37,7 +37,8 @@ export async function request(path, body) {
 function progress(kind, job) {
   const count = job.total > 0 && `: ${number(job.done)} of ${number(job.total)}`;
   const words = job.state === "waiting" ? "Waiting for its turn" : job.step || "Starting";
-  return [h("p", {}, words, count || "…"), bar(TITLES[kind], job.done, job.total)];
+  const said = ["train", "compare"].includes(kind) && h("p", { class: "small" }, job.said);
+  return [h("p", {}, words, count || "…"), bar(TITLES[kind], job.done, job.total), said];
 }
 
 function orderOf(form) {
