@@ -155,23 +155,20 @@ def drop(photos: list[Path]) -> tuple[float, float]:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--photos", type=int, default=1000, help="in the drop; 0 for none")
-    parser.add_argument("--only-drop", action="store_true")
     args, peaks = parser.parse_args(), []
-    os.environ["RICELEAF_DESKS"] = os.devnull  # these are no recent desks
     header("Step", "Median", "Target")
-    for size in () if args.only_drop else SIZES:
+    for size in SIZES:
         with scratch() as folder:
             fill(folder, size)
             seconds, peak = browse(folder)
         peaks.append(peak)
-    if peaks:
-        for step, each in seconds.items():
-            target = 2 if step.startswith("Start") else 0.2
-            is_missed = sorted(each)[len(each) // 2] > target
-            row(step, median_time(each), f"{target:g} s{missed(is_missed)}")
-        ratio = peaks[1] / peaks[0]
-        memory = f"{peaks[1]:.0f} MB, {peaks[0]:.0f} MB: {ratio:.2f}×"
-        row(f"Memory at {SIZES[1]:,} and {SIZES[0]:,}", memory, f"1.5×{missed(ratio > 1.5)}")
+    for step, each in seconds.items():
+        target = 2 if step.startswith("Start") else 0.2
+        is_missed = sorted(each)[len(each) // 2] > target
+        row(step, median_time(each), f"{target:g} s{missed(is_missed)}")
+    ratio = peaks[1] / peaks[0]
+    memory = f"{peaks[1]:.0f} MB, {peaks[0]:.0f} MB: {ratio:.2f}×"
+    row(f"Memory at {SIZES[1]:,} and {SIZES[0]:,}", memory, f"1.5×{missed(ratio > 1.5)}")
     if args.photos:
         with scratch() as folder:
             jpegs = [phone_photo(photo) for photo in some_photos(args.data / "rice" / "cortez", 4)]

@@ -73,7 +73,7 @@ def started(*command: object) -> Iterator[subprocess.Popen]:
     """A process with pipes, which is stopped when the block ends. Shows its errors if it fails."""
     with scratch() as cache, tempfile.TemporaryFile("w+") as errors:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
-        environment = _ENVIRONMENT | {"RICELEAF_CACHE": str(cache)}
+        environment = _ENVIRONMENT | {"RICELEAF_CACHE": str(cache), "RICELEAF_DESKS": str(cache)}
         with subprocess.Popen(map(str, command), env=environment, text=True, **pipes) as process:
             try:
                 yield process
@@ -86,7 +86,7 @@ def started(*command: object) -> Iterator[subprocess.Popen]:
 
 @contextmanager
 def serving(*words: object) -> Iterator[tuple[str, int]]:
-    """The address and the process id of `riceleaf serve` or `riceleaf label`."""
+    """The address and the process id of `riceleaf serve`, `label` or `desk`."""
     with started(*RICELEAF, *words, "--port", 0) as server:
         if not (url := server.stdout.readline().strip()):
             server.wait()

@@ -217,7 +217,7 @@ def test_a_job_can_be_cancelled_and_resumes_after_a_kill(trial, tmp_path):
         assert outcome_of(client, "survey")["figures"][0]["value"] == "3"
         save(client, tiles(client)["0.jpg"], "tungro")
         assert not job_of(client, "survey")["result"]["current"]
-    assert [row["value"] for row in rows_of(tmp_path / "desk/survey/groups.csv")] == ["IR64"]
+    assert [row["name"] for row in rows_of(tmp_path / "desk/survey/groups.csv")] == ["IR64"]
 
 
 @pytest.mark.slow
