@@ -28,8 +28,8 @@ Affine = NDArray[np.float64]  # (2, 3), from the photo's unit square to the view
 def whole_view(photo: Pixels, settings: Augment, side: int, random: Generator) -> Pixels:
     """The whole photo, stretched to a square as a model sees it, and changed a little."""
     zoom = _around_one(settings.zoom, random)
-    move = _place(settings, np.full(2, side * zoom), np.full(2, 0.5), np.full(2, side / 2), random)
-    return _relight(_warp(photo, move, side), settings, random)
+    move = place(settings, np.full(2, side * zoom), np.full(2, 0.5), np.full(2, side / 2), random)
+    return relight(warp(photo, move, side), settings, random)
 
 
 def close_view(
@@ -57,22 +57,22 @@ def close_view(
     scale *= math.exp(random.uniform(math.log(least), math.log(most)))
     focus = _focus(leaf if lesions is None else lesions, random)
     spot = side * random.uniform(0.22, 0.78, 2)
-    move = _place(settings, scale, focus, spot, random)
-    view = _warp(photo, move, side)
-    mask = np.zeros((side, side), np.float32) if lesions is None else _warp(lesions, move, side)
+    move = place(settings, scale, focus, spot, random)
+    view = warp(photo, move, side)
+    mask = np.zeros((side, side), np.float32) if lesions is None else warp(lesions, move, side)
     if not is_crop and random.random() < settings.cut_out:
         kept = _broad_leaf(side, random)
     elif leaf is not None and random.random() < settings.new_background:
-        kept = _warp(leaf, move, side)
+        kept = warp(leaf, move, side)
     elif is_crop and leaf is None and random.random() < settings.cut_out:
         kept = _surroundings(mask, spot, random)
     else:
-        return _relight(view, settings, random), mask
+        return relight(view, settings, random), mask
     scene = background()
     if settings.shadow and random.random() < settings.shadow:
         scene = shaded(scene, kept, random)
     view = np.asarray(cv2.blendLinear(view, scene, kept, 1 - kept))
-    return _relight(view, settings, random), mask * kept
+    return relight(view, settings, random), mask * kept
 
 
 def _around_one(strength: float, random: Generator) -> float:
@@ -93,7 +93,7 @@ def _focus(mask: Mask | None, random: Generator) -> NDArray[np.float64]:
     return np.array([(column + 0.5) / mask.shape[1], (row + 0.5) / mask.shape[0]])
 
 
-def _place(
+def place(
     settings: Augment,
     scale: NDArray[np.float64],
     focus: NDArray[np.float64],
@@ -110,7 +110,7 @@ def _place(
     return np.column_stack([linear, spot - linear @ focus])
 
 
-def _warp(image: NDArray[np.generic], move: Affine, side: int) -> NDArray:  # type: ignore[type-arg]
+def warp(image: NDArray[np.generic], move: Affine, side: int) -> NDArray:  # type: ignore[type-arg]
     """Corners are filled by reflection: a flat fill would appear in training photos only."""
     needed = np.linalg.norm(move[:, :2], axis=0).round().astype(int).clip(min=1)
     shape = np.minimum(needed, image.shape[1::-1])
@@ -140,7 +140,7 @@ def _broad_leaf(side: int, random: Generator) -> Mask:
     return np.asarray(cv2.GaussianBlur(kept, (0, 0), 0.7))
 
 
-def _relight(pixels: Pixels, settings: Augment, random: Generator) -> Pixels:
+def relight(pixels: Pixels, settings: Augment, random: Generator) -> Pixels:
     image = Image.fromarray(pixels)
     for adjust, strength in (
         (colours.adjust_brightness, settings.brightness),

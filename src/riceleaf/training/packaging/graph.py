@@ -50,8 +50,12 @@ class Deployed(nn.Module):
 
 def to_onnx(deployed: Deployed, size: int) -> onnx.ModelProto:
     """The graph, with float32 weights, for photos of `size` pixels a side."""
-    deployed.cpu()
     example = torch.zeros(2, size, size, 3, dtype=torch.uint8)
+    return traced(deployed.cpu(), example, {0: "photos"})
+
+
+def traced(deployed: nn.Module, example: Tensor, free_axes: dict[int, str]) -> onnx.ModelProto:
+    """The graph of a module that takes pixels and gives named outputs."""
     for name in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
     try:
@@ -61,7 +65,7 @@ def to_onnx(deployed: Deployed, size: int) -> onnx.ModelProto:
                 (example,),
                 input_names=[INPUT],
                 output_names=list(deployed(example)),
-                dynamic_shapes=({0: "photos"},),
+                dynamic_shapes=(free_axes,),
                 opset_version=_OPSET,
                 verbose=False,
             )

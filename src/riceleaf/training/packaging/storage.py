@@ -12,14 +12,14 @@ _STEPS = 127
 
 
 @torch.no_grad()
-def round_to_int8(body: nn.Module) -> None:
+def round_to_int8(body: nn.Module, widest_kernel: int = 1) -> None:
     """Round each dense layer's rows, so that what is fitted afterwards meets the stored weights.
 
     Activations stay float. Rounding those would tie a photo's answer to its batch.
     """
     for layer in body.modules():
         if isinstance(layer, nn.Linear) or (
-            isinstance(layer, nn.Conv2d) and layer.kernel_size == (1, 1)
+            isinstance(layer, nn.Conv2d) and max(layer.kernel_size) <= widest_kernel
         ):
             step = layer.weight.abs().amax(dim=1, keepdim=True).clamp(min=1e-12) / _STEPS
             layer.weight.copy_((layer.weight / step).round() * step)

@@ -1,0 +1,1 @@
+"""The network that outlines the leaf: its teaching data, its design and its training."""
