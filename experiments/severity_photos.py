@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
+import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from riceleaf.measuring.refusals import Refusal
 from riceleaf.measuring.tracing import trace_leaves
@@ -28,6 +29,11 @@ def photos(folder: Path, part: str, most: int | None = None) -> list[Path]:
     return chosen
 
 
+def close_ups(data: Path, part: str) -> list[Path]:
+    """`iot-field`, whose sorted files take turns."""
+    return sorted((data / "rice/iot-field").rglob("*.jpg"))[part != "tuning" :: 2]
+
+
 def read(path: Path) -> np.ndarray:
     return np.asarray(Image.open(path).convert("RGB"))
 
@@ -49,6 +55,24 @@ def our_masks(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
         trace.blade.paint(leaves, trace.leaf)
         trace.blade.paint(lesions, trace.lesions)
     return leaves > 0, lesions > 0
+
+
+def bench(size: tuple[int, int], seed: int) -> np.ndarray:
+    """Drawn wood, with its grain."""
+    random = np.random.default_rng(seed)
+    colour = random.uniform(0.6, 1.15) * np.array([180, 135, 90])
+    grain = cv2.resize(random.normal(1, 0.15, (90, 8)), size, interpolation=cv2.INTER_CUBIC)
+    return (grain[..., None] * colour).clip(0, 255).astype(np.uint8)
+
+
+def field(size: tuple[int, int], canopy: Path) -> np.ndarray:
+    """The middle of a photo of the canopy, which is a little out of focus once enlarged."""
+    return np.asarray(ImageOps.fit(Image.open(canopy).convert("RGB"), size, bleed=0.2))
+
+
+def pasted(pixels: np.ndarray, leaf: np.ndarray, scene: np.ndarray) -> np.ndarray:
+    cover = cv2.GaussianBlur(leaf.astype(np.float32), (0, 0), 0.6)[..., None]
+    return (cover * pixels + (1 - cover) * scene).round().astype(np.uint8)
 
 
 def overlap(found: np.ndarray, truth: np.ndarray) -> tuple[float, float, float]:

@@ -6,19 +6,13 @@ colour is tissue.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from riceleaf.measuring.masks import Flags, Floats, Mask
 from riceleaf.measuring.refusals import NOT_PLAIN, Refusal
 from riceleaf.photos import Pixels
-
-# OpenCV's annotations lose an array's data type, so these names are only for the reader.
-Mask = NDArray[Any]  # uint8, 0 or 1
-Flags = NDArray[Any]  # bool
-Floats = NDArray[Any]  # float32
 
 _LOG = np.log(np.arange(256, dtype=np.float32) + 12)  # the offset reduces the noise of dark pixels
 _SAME_COLOUR = np.array([0.25, 0.12, 0.06], np.float32)  # the most that each opponent may differ
@@ -47,13 +41,7 @@ class Background:
 
     colour: Floats  # (3,)
     field: Floats  # (grid, grid, 3): the same in each cell, as the light varies
-
-    @property
-    def gains(self) -> Floats:
-        """The white balance. It corrects half of a tint, as the paper may be tinted too."""
-        _, warm, green = self.colour
-        trust = np.clip((0.45 - abs(warm) - abs(green)) / 0.2, 0, 1)  # a strong tint is the paper's
-        return np.asarray(np.exp(-0.25 * trust * warm * np.array([1, 0, -1], np.float32)))
+    size: tuple[int, ...]  # the photo's width and height
 
     @property
     def pale(self) -> bool:
@@ -73,8 +61,8 @@ class Background:
         return bool(dark < -4.3 and 0.12 < warm < 0.9 and -0.05 < green < 0.2)
 
     def at(self, places: Floats) -> Floats:
-        """The field at `places`, which are x and y from 0 to 1."""
-        cells = (places * _GRID).astype(int).clip(0, _GRID - 1)
+        """The field at `places`, which are x and y in the photo."""
+        cells = (places * _GRID / self.size).astype(int).clip(0, _GRID - 1)
         return np.asarray(self.field[cells[:, 1], cells[:, 0]])
 
 
@@ -104,7 +92,9 @@ def fit_background(pixels: Pixels) -> Background:
     # Where little background shows, all of it must be alike.
     if plain.mean() < least_share or plain.mean() < min(0.25, 0.5 * candidates.mean()):
         raise Refusal(NOT_PLAIN)
-    return Background(cells[plain].mean(axis=0), field.reshape(_GRID, _GRID, 3))
+    return Background(
+        cells[plain].mean(axis=0), field.reshape(_GRID, _GRID, 3), pixels.shape[1::-1]
+    )
 
 
 def _same_colour(these: Floats, those: Floats) -> Flags:

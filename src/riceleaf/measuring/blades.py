@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from riceleaf.measuring.background import Background, Flags, Floats, Mask
+from riceleaf.measuring.masks import Flags, Floats, Mask, close_along, filled
 from riceleaf.photos import Pixels
 
 Points = NDArray[np.int32]  # (n, 2), as x and y
@@ -22,7 +22,6 @@ class Blade:
     pixels: Pixels  # (across, along, 3)
     found: Mask  # what differs from the background, or is enclosed by what does
     holes: float  # the share of `found` that is only enclosed
-    paper: Floats  # (along, 3): the background's darkness, warmth and greenness at each column
     origin: Floats  # (along, 2): where in the photo the top of each column lies
     down: Floats  # (2,): the step in the photo from one row to the next
     width: float  # in its own pixels
@@ -69,18 +68,18 @@ class Blade:
         canvas[ys[valid], xs[valid]] |= mask[rows[valid], columns[valid]]
 
 
-def find_blades(pixels: Pixels, objects: Mask, background: Background) -> Iterator[Blade]:
+def find_blades(pixels: Pixels, objects: Mask) -> Iterator[Blade]:
     """Every object that is large enough to be a leaf. `objects` may be smaller than `pixels`."""
     contours, tree = cv2.findContours(objects, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     for index, contour in enumerate(contours):
         if tree[0, index, 3] < 0 and cv2.contourArea(contour) >= max(4e-4 * objects.size, 60):
-            yield _straighten(pixels, objects, contour[:, 0].astype(np.int32), background)
+            yield _straighten(pixels, objects, contour[:, 0].astype(np.int32))
 
 
-def _straighten(pixels: Pixels, objects: Mask, outline: Points, background: Background) -> Blade:
+def _straighten(pixels: Pixels, objects: Mask, outline: Points) -> Blade:
     size = np.array(objects.shape[::-1])
     on_frame = ((outline == 0) | (outline == size - 1)).any(axis=1)
-    along = _direction(outline, on_frame)
+    along = _direction(pixels, outline, on_frame)
     across = np.array([-along[1], along[0]])
     u, v = outline @ along, outline @ across
     centre, width = _centre_line(u, v, on_frame)
@@ -108,7 +107,6 @@ def _straighten(pixels: Pixels, objects: Mask, outline: Points, background: Back
         pixels=sample(pixels, x, y),
         found=found,
         holes=1 - solid / cv2.countNonZero(alone),
-        paper=background.at(middle / size),
         origin=np.stack([x[0], y[0]], axis=1),
         down=(across * step * enlarged).astype(np.float32),
         width=float(width / step),
@@ -122,31 +120,15 @@ def sample(pixels: Pixels, x: Floats, y: Floats) -> Pixels:
     return np.asarray(cv2.remap(pixels, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 
 
-def odd(size: float) -> int:
-    """A window of about this size that has a middle pixel."""
-    return int(size) | 1
-
-
-def filled(mask: Mask) -> Mask:
-    """The mask with all that it encloses."""
-    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.drawContours(np.zeros_like(mask), contours, -1, (1,), cv2.FILLED)
-
-
-def close_along(mask: Mask, reach: int) -> Mask:
-    """Fill gaps of up to twice `reach` in each row. Running sums make any reach equally fast."""
-    window = (2 * reach + 1, 1)
-    padded = cv2.copyMakeBorder(mask, 0, 0, reach, reach, cv2.BORDER_CONSTANT)
-    clear = cv2.boxFilter(padded, cv2.CV_16U, window, normalize=False) == 0
-    sums = cv2.boxFilter(clear.view(np.uint8), cv2.CV_16U, window, normalize=False)
-    return np.asarray(sums[:, reach : reach + mask.shape[1]] == 0).view(np.uint8)
-
-
-def _direction(outline: Points, on_frame: Flags) -> NDArray[np.float64]:
+def _direction(pixels: Pixels, outline: Points, on_frame: Flags) -> NDArray[np.float64]:
     """The direction of the leaf's edges. It is right even for a piece that is wider than long."""
     span = max(2, len(outline) // 40)
     chords = (np.roll(outline, -span, axis=0) - outline) @ np.array([1, 1j])
-    angle = np.angle((chords[~(on_frame | np.roll(on_frame, -span))] ** 2).sum()) / 2
+    edges = chords[~(on_frame | np.roll(on_frame, -span))]
+    if len(edges) < len(outline) / 10:  # the leaf fills the photo, so go by its veins
+        down, right = np.gradient(cv2.blur(pixels[..., 1].astype(np.float32), (3, 3)))
+        edges = down - 1j * right
+    angle = np.angle((edges**2).sum()) / 2
     if angle < -np.pi / 4:  # so that an upright leaf always runs downwards
         angle += np.pi
     return np.array([np.cos(angle), np.sin(angle)])

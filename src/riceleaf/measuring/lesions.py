@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from riceleaf.measuring.background import Flags, Floats, Mask
-from riceleaf.measuring.blades import Blade, filled, odd
+from riceleaf.measuring.blades import Blade
+from riceleaf.measuring.masks import Flags, Floats, Mask, filled, odd
 from riceleaf.measuring.refusals import FADES, Refusal
 from riceleaf.measuring.tissue import Tissue
 

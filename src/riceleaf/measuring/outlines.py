@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
-from riceleaf.measuring.background import Background, Flags, Floats, Mask, opponents
-from riceleaf.measuring.blades import Blade, close_along, odd, sample
+from riceleaf.measuring.background import Background, opponents
+from riceleaf.measuring.blades import Blade, sample
+from riceleaf.measuring.masks import Flags, Floats, Mask, close_along, odd, span
 from riceleaf.measuring.refusals import LIKE_BACKGROUND, NOT_ONE_BLADE, Refusal
 from riceleaf.measuring.tissue import Tissue
 from riceleaf.photos import Pixels
@@ -16,7 +17,8 @@ def settle_outline(blade: Blade, tissue: Tissue, background: Background) -> Mask
     """Remove the shadows along a leaf, and add pale lesions at its edge. May raise `Refusal`."""
     check_shape(blade)
     leaf = blade.found.copy()
-    dark, warm, green = map(np.subtract, opponents(blade.pixels), blade.paper.T.copy())
+    paper = background.at(blade.origin + blade.down * len(leaf) / 2)
+    dark, warm, green = map(np.subtract, opponents(blade.pixels), paper.T.copy())
     healthy = (tissue.greenness > 0.3) & (tissue.saturation > 0.5) & (leaf > 0)
     leaf[_hugging_shadows(blade, leaf, healthy, dark, warm, green)] = 0
 
@@ -25,7 +27,7 @@ def settle_outline(blade: Blade, tissue: Tissue, background: Background) -> Mask
     pale: Mask = (notches & (warm > 0.06 + 0.6 * dark.clip(0, None))).view(np.uint8)
     pale = cv2.morphologyEx(pale, cv2.MORPH_OPEN, np.ones((odd(4 * blade.grain),) * 2, np.uint8))
     if pale.any():
-        leaf[(_span(leaf | pale) > 0) & notches] = 1
+        leaf[(span(leaf | pale) > 0) & notches] = 1
     depths = (notches > leaf).sum(axis=0)
     if background.like_straw and depths[depths > 0.2 * blade.width].sum() > 0.02 * leaf.sum():
         raise Refusal(LIKE_BACKGROUND)
@@ -40,7 +42,7 @@ def settle_outline(blade: Blade, tissue: Tissue, background: Background) -> Mask
 
 def check_shape(blade: Blade) -> None:
     """Refuse an object that is forked, crossed, ragged or hollow. A leaf has two smooth edges."""
-    leaf = _span(blade.found)
+    leaf = span(blade.found)
     if leaf.sum() > 1.03 * blade.found.sum() or blade.holes > 0.25:
         raise Refusal(NOT_ONE_BLADE)
     present = leaf.any(axis=0)
@@ -75,7 +77,7 @@ def check_ends(blade: Blade, leaf: Mask, pixels: Pixels, background: Background)
         grain = 2.5 * float(np.quantile(bends, 0.3))
         edges = bends > (0.035 if background.like_straw else max(0.06, grain))
         # In every cross-section, edges lie at least half of the leaf's width apart.
-        if (_span(edges).sum(axis=0) >= 11).all():
+        if (span(edges).sum(axis=0) >= 11).all():
             raise Refusal(LIKE_BACKGROUND)
 
 
@@ -83,11 +85,6 @@ def tapers(blade: Blade) -> bool:
     """Whether one end narrows gradually, as a leaf does and a ruler or pencil does not."""
     tenths = [part.mean() for part in np.array_split(blade.found.sum(axis=0) / blade.width, 10)]
     return any(last < 0.6 and before < 0.85 for last, before in (tenths[:2], tenths[:-3:-1]))
-
-
-def _span(mask: Mask) -> Mask:
-    """Everything between the first and last pixel of each column."""
-    return np.maximum.accumulate(mask) & np.maximum.accumulate(mask[::-1])[::-1]
 
 
 def _hugging_shadows(

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from riceleaf.measuring.background import Mask
+from riceleaf.measuring.masks import Mask
 from riceleaf.measuring.records import Measurement
 from riceleaf.measuring.tracing import Trace
 from riceleaf.photos import Pixels

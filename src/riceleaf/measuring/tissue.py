@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from riceleaf.measuring.background import Flags, Floats
 from riceleaf.measuring.blades import Blade
+from riceleaf.measuring.masks import Flags, Floats
 
 # From RGB to brightness and the two axes of the hue circle, on which yellow is 60° and green 120°.
 _HUE_PLANE = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -0.5, -0.5], [0, 0.866, -0.866]], np.float32)
@@ -40,10 +40,9 @@ class NoGreen:
     dead_coloured: bool  # straw or brown
 
 
-def read_tissue(blade: Blade, gains: Floats) -> Tissue | NoGreen:
-    """Compare each pixel with the object's green part. `gains` is the white balance."""
-    to_plane = (_HUE_PLANE * gains).astype(np.float32)
-    planes: Sequence[Floats] = cv2.split(cv2.transform(blade.pixels.astype(np.float32), to_plane))
+def read_tissue(blade: Blade) -> Tissue | NoGreen:
+    """Compare each pixel with the object's green part."""
+    planes: Sequence[Floats] = cv2.split(cv2.transform(blade.pixels.astype(np.float32), _HUE_PLANE))
     light = planes[0] + 10  # reduces the noise of dark pixels
     x, y = planes[1] / light, planes[2] / light
     saturation = cv2.magnitude(x, y)

@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 
 from riceleaf.measuring import refusals
-from riceleaf.measuring.background import Background, Mask, find_objects, fit_background
-from riceleaf.measuring.blades import Blade, find_blades, odd
+from riceleaf.measuring.background import Background, find_objects, fit_background
+from riceleaf.measuring.blades import Blade, find_blades
 from riceleaf.measuring.lesions import find_lesions
+from riceleaf.measuring.masks import Mask, odd
 from riceleaf.measuring.outlines import check_ends, check_shape, settle_outline, tapers
 from riceleaf.measuring.refusals import Refusal
 from riceleaf.measuring.tissue import NoGreen, Tissue, read_tissue
@@ -62,8 +63,8 @@ def _find_leaves(
     """Leave out labels, coins, rulers, crumbs and the table beyond the paper."""
     size = [max(1, side // shrink) for side in pixels.shape[1::-1]]
     small = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-    blades = find_blades(pixels, find_objects(small, background), background)
-    found = [(blade, read_tissue(blade, background.gains)) for blade in blades]
+    blades = find_blades(pixels, find_objects(small, background))
+    found = [(blade, read_tissue(blade)) for blade in blades]
     found = [(blade, tissue) for blade, tissue in found if _may_be_leaf(blade, tissue)]
     largest = max((blade.area for blade, _ in found), default=0)
     return [

@@ -1,0 +1,30 @@
+"""Where the bundled network sees a leaf: the near one in a field, or each that is laid out."""
+
+import functools
+import math
+
+import cv2
+import numpy as np
+
+from riceleaf.measuring.masks import Floats
+from riceleaf.model import BUNDLED
+from riceleaf.model.runtime import Session
+from riceleaf.photos import Pixels
+
+NETWORK = BUNDLED.with_name("outline.onnx")
+_SIDE = 256  # it is shown about this many pixels squared
+_STRIDE = 32  # each side must be a multiple of this
+
+
+def leaf_map(pixels: Pixels) -> Floats:
+    """The probability that each place is part of a leaf, on a coarse grid over the whole photo."""
+    zoom = _SIDE / math.sqrt(pixels[..., 0].size)
+    cells = [int(side * zoom / _STRIDE + 0.5) for side in pixels.shape[1::-1]]
+    size = (_STRIDE * np.clip(cells, 2, 32)).tolist()
+    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    return np.asarray(_session().run(["leaf"], {"pixels": small[None]})[0][0])
+
+
+@functools.cache
+def _session() -> Session:
+    return Session(NETWORK.read_bytes())
