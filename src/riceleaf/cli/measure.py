@@ -43,9 +43,9 @@ def measure(
         bool, Option("--overwrite", help="Replace the output file even if it was edited.")
     ] = False,
 ) -> None:
-    """Measure the diseased area of leaves on a plain background.
+    """Measure the diseased area of leaves on paper, or of one leaf held up in a field.
 
-    Lesions count with their yellow halos. A field photo gets no figure.
+    Lesions count with their yellow halos. A photo of whole plants gets no figure.
 
     Example: riceleaf measure scans/ --scale 300dpi --overlays checks/ --output severity.csv
     """

@@ -17,13 +17,13 @@ from riceleaf.photos import Pixels
 _LOG = np.log(np.arange(256, dtype=np.float32) + 12)  # the offset reduces the noise of dark pixels
 _SAME_COLOUR = np.array([0.25, 0.12, 0.06], np.float32)  # the most that each opponent may differ
 _LEAF_GREEN = 0.12  # the least greenness of foliage
+_LEAST_PLAIN = 0.3  # of all that lies around the leaves
 _SQUARE = np.ones((3, 3), np.uint8)
 
 _GRID = 64  # the background is fitted on this many cells a side
 _Y, _X = np.mgrid[-1 : 1 : _GRID * 1j, -1 : 1 : _GRID * 1j].reshape(2, -1).astype(np.float32)
 _QUADRATIC = np.stack([np.ones_like(_X), _X, _Y, _X * _X, _X * _Y, _Y * _Y], axis=1)
 _RIDGE = np.diag([0, 1, 1, 1, 1, 1]).astype(np.float32) * 0.004  # flat where no paper shows
-_FRAME = np.maximum(np.abs(_X), np.abs(_Y)) == 1
 
 
 def opponents(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
@@ -66,17 +66,19 @@ class Background:
         return np.asarray(self.field[cells[:, 1], cells[:, 0]])
 
 
-def fit_background(pixels: Pixels) -> Background:
-    """Find the commonest smooth colour, and how the light varies over it. May raise `Refusal`."""
+def fit_background(pixels: Pixels, seen: Floats) -> Background:
+    """Find the commonest smooth colour, and how the light varies over it. May raise `Refusal`.
+
+    `seen` is the network's map of the leaves.
+    """
     small = cv2.resize(pixels, (2 * _GRID, 2 * _GRID), interpolation=cv2.INTER_LINEAR)
     small = cv2.resize(small, (_GRID, _GRID), interpolation=cv2.INTER_AREA)
     cells = cv2.merge(opponents(np.asarray(small))).reshape(-1, 3)
     smooth = cv2.morphologyEx(small[..., 1], cv2.MORPH_GRADIENT, _SQUARE).ravel() < 14
-    candidates, least_share = smooth & (cells[:, 2] < _LEAF_GREEN), 0.1
-    if candidates[_FRAME].mean() < 0.08:
-        # It may be green paper, or blurred foliage. Accept it only if much more of it is plain.
-        candidates, least_share = smooth, 0.45
-    if candidates.mean() < least_share:
+    around = cv2.resize(seen, (_GRID, _GRID)).ravel() < 0.5
+    candidates = smooth & around
+    least = max(_LEAST_PLAIN * around.mean(), 0.1)
+    if candidates.mean() < least:
         raise Refusal(NOT_PLAIN)
 
     voters = cells[candidates][:: candidates.sum() // 200]
@@ -89,8 +91,8 @@ def fit_background(pixels: Pixels) -> Background:
         terms = _QUADRATIC[plain]
         normal = terms.T @ terms + _RIDGE * len(terms)
         field = _QUADRATIC @ np.linalg.solve(normal, terms.T @ cells[plain])
-    # Where little background shows, all of it must be alike.
-    if plain.mean() < least_share or plain.mean() < min(0.25, 0.5 * candidates.mean()):
+    # Blurred foliage is smooth too, so green paper must be plain nearly all over.
+    if plain.mean() < least or (cells[plain, 2].mean() > _LEAF_GREEN and plain.mean() < 0.5):
         raise Refusal(NOT_PLAIN)
     return Background(
         cells[plain].mean(axis=0), field.reshape(_GRID, _GRID, 3), pixels.shape[1::-1]

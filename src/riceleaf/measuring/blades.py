@@ -68,15 +68,20 @@ class Blade:
         canvas[ys[valid], xs[valid]] |= mask[rows[valid], columns[valid]]
 
 
-def find_blades(pixels: Pixels, objects: Mask) -> Iterator[Blade]:
-    """Every object that is large enough to be a leaf. `objects` may be smaller than `pixels`."""
+def find_blades(pixels: Pixels, objects: Mask, margin: float = 0) -> Iterator[Blade]:
+    """Every object that is large enough to be a leaf. `objects` may be smaller than `pixels`.
+
+    `margin` adds room beside each blade, as a share of the photo's long side.
+    """
     contours, tree = cv2.findContours(objects, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     for index, contour in enumerate(contours):
         if tree[0, index, 3] < 0 and cv2.contourArea(contour) >= max(4e-4 * objects.size, 60):
-            yield _straighten(pixels, objects, contour[:, 0].astype(np.int32))
+            yield _straighten(
+                pixels, objects, contour[:, 0].astype(np.int32), 3 + margin * max(objects.shape)
+            )
 
 
-def _straighten(pixels: Pixels, objects: Mask, outline: Points) -> Blade:
+def _straighten(pixels: Pixels, objects: Mask, outline: Points, margin: float) -> Blade:
     size = np.array(objects.shape[::-1])
     on_frame = ((outline == 0) | (outline == size - 1)).any(axis=1)
     along = _direction(pixels, outline, on_frame)
@@ -89,7 +94,7 @@ def _straighten(pixels: Pixels, objects: Mask, outline: Points) -> Blade:
     step = width / np.clip(width * enlarged[0], *_WIDTHS)
     step = max(step, np.sqrt(np.ptp(u) * np.ptp(offsets) / 1e6), np.ptp(u) / 2e4)  # caps the size
     us = np.arange(u.min() - 0.5 + step / 2, u.max() + 0.5, step)
-    vs = np.arange(offsets.min() - 3, offsets.max() + 3, step, dtype=np.float32)
+    vs = np.arange(offsets.min() - margin, offsets.max() + margin, step, dtype=np.float32)
     middle = (us[:, None] * along + centre(us)[:, None] * across).astype(np.float32)
     x, y = (middle[:, i] + vs[:, None] * np.float32(across[i]) for i in (0, 1))
 

@@ -10,6 +10,7 @@ from riceleaf.measuring.masks import Flags, Floats, Mask, filled, odd
 from riceleaf.measuring.refusals import FADES, Refusal
 from riceleaf.measuring.tissue import Tissue
 
+_HALO_HUE = 8  # degrees yellower than the tissue around
 _MOST_IN_DOUBT = 0.3  # of the leaf's area
 
 
@@ -29,20 +30,31 @@ def find_lesions(blade: Blade, leaf: Mask, tissue: Tissue) -> Mask:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(lesions)
     large = stats[:, cv2.CC_STAT_AREA] >= max(4 / blade.step**2, (0.03 * blade.width) ** 2)
     large[0] = False
-    return np.asarray(large.view(np.uint8).take(np.asarray(labels, np.int32)))
+    lesions = large.view(np.uint8).take(np.asarray(labels, np.int32))
+    return np.asarray(lesions | _faint_halos(lesions, inner, tissue.hue, blade.width))
+
+
+def _contrast(plane: Floats, weight: Floats, window: tuple[int, int]) -> Floats:
+    """How much each pixel exceeds the weighted mean around it."""
+    around = cv2.blur(plane * weight, window) / (cv2.blur(weight, window) + 1e-6)
+    return np.asarray(plane - around)
+
+
+def _faint_halos(lesions: Mask, inner: Mask, hue: Floats, width: float) -> Mask:
+    """On a deep green leaf, the outer part of a halo is only a yellower green."""
+    rest = inner > lesions
+    faint = rest & (_contrast(hue, rest.astype(np.float32), (odd(width / 2),) * 2) < -_HALO_HUE)
+    # A fringe of a pixel or two is only the blur of a sharp border.
+    broad = cv2.morphologyEx(faint.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    return np.asarray(broad & cv2.dilate(lesions, np.ones((odd(0.07 * width),) * 2, np.uint8)))
 
 
 def _health(tissue: Tissue, inner: Mask, width: float) -> Floats:
     """Greenness, corrected for what hue alone misses. Below 0 is diseased."""
-
-    def contrast(plane: Floats, weight: Floats, window: tuple[int, int]) -> Floats:
-        around = cv2.blur(plane * weight, window) / (cv2.blur(weight, window) + 1e-6)
-        return np.asarray(plane - around)
-
     tissue_weight = inner.astype(np.float32)
     green_weight = tissue_weight * tissue.greenness.clip(0.02, 0.5)
     # Blur fades a speck and spreads a large lesion. Sharpening undoes both.
-    sharpening = 0.6 * contrast(
+    sharpening = 0.6 * _contrast(
         tissue.greenness.clip(-1.5, 1.2), tissue_weight, (odd(width / 5),) * 2
     )
     sharpening = sharpening.clip(None, 0.25)  # or a dark core would hide its own halo
@@ -50,8 +62,8 @@ def _health(tissue: Tissue, inner: Mask, width: float) -> Floats:
     # JPEG keeps a small spot's lightness but not its colour. A spot stands out both along and
     # across the leaf. A vein, or a shadow that crosses the leaf, stands out in only one direction.
     lightness = cv2.GaussianBlur(tissue.lightness, (0, 0), width / 80)
-    along = contrast(lightness, green_weight, (odd(2 * width), 1))
-    across = contrast(lightness, green_weight, (1, odd(width / 2)))
+    along = _contrast(lightness, green_weight, (odd(2 * width), 1))
+    across = _contrast(lightness, green_weight, (1, odd(width / 2)))
     spot = np.maximum(np.minimum(along, across), -np.maximum(along, across))
     fold = (-across - 2 * np.abs(along)).clip(0, 0.2)  # a dark line, whose hue is unreliable
     return np.asarray(

@@ -3,16 +3,15 @@
 import functools
 import math
 
-import cv2
 import numpy as np
+from PIL import Image
 
-from riceleaf.measuring.masks import Floats
-from riceleaf.model import BUNDLED
+from riceleaf.model import BUNDLED, Floats
 from riceleaf.model.runtime import Session
 from riceleaf.photos import Pixels
 
 NETWORK = BUNDLED.with_name("outline.onnx")
-_SIDE = 256  # it is shown about this many pixels squared
+_SIDE = 224  # it is shown about this many pixels squared
 _STRIDE = 32  # each side must be a multiple of this
 
 
@@ -21,7 +20,7 @@ def leaf_map(pixels: Pixels) -> Floats:
     zoom = _SIDE / math.sqrt(pixels[..., 0].size)
     cells = [int(side * zoom / _STRIDE + 0.5) for side in pixels.shape[1::-1]]
     size = (_STRIDE * np.clip(cells, 2, 32)).tolist()
-    small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    small = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
     return np.asarray(_session().run(["leaf"], {"pixels": small[None]})[0][0])
 
 

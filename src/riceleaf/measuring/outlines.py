@@ -15,7 +15,6 @@ _SIDES = (np.s_[:], np.s_[::-1])  # each looks inward from one edge
 
 def settle_outline(blade: Blade, tissue: Tissue, background: Background) -> Mask:
     """Remove the shadows along a leaf, and add pale lesions at its edge. May raise `Refusal`."""
-    check_shape(blade)
     leaf = blade.found.copy()
     paper = background.at(blade.origin + blade.down * len(leaf) / 2)
     dark, warm, green = map(np.subtract, opponents(blade.pixels), paper.T.copy())

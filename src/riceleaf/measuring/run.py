@@ -1,7 +1,8 @@
 """`measure`: how much of each leaf is diseased.
 
-A photo passes through `background`, `blades`, `tissue`, `outlines` and `lesions` in that order.
-`tracing` calls them, and `figures` turns the outlines into numbers.
+`network` finds the leaves, and `blades` lays each one straight. `background` and `outlines` settle
+its edge on plain paper, and `edges` anywhere else. `tissue` and `lesions` tell what is diseased.
+`tracing` calls them all, and `figures` turns the outlines into numbers.
 """
 
 import functools
@@ -16,13 +17,12 @@ from riceleaf.core.files import StrPath, path_text, replacing
 from riceleaf.core.tree import file_digest
 from riceleaf.inputs.columns import Columns
 from riceleaf.inputs.photo_list import PhotoList
-from riceleaf.measuring.background import fit_background
 from riceleaf.measuring.figures import Scale, summarise
 from riceleaf.measuring.overlays import draw_overlay
 from riceleaf.measuring.ratings import RatingScale, load_rating
 from riceleaf.measuring.records import Measurement, Measurements
 from riceleaf.measuring.refusals import Refusal
-from riceleaf.measuring.tracing import trace_leaves
+from riceleaf.measuring.tracing import is_canopy, trace_leaves
 from riceleaf.photos import PhotoSteps, Source
 
 READ_SIZE = 800  # a 12-megapixel JPEG is then decoded at half its size
@@ -36,7 +36,7 @@ def measure(
     overlays: StrPath | None = None,
     columns: Columns | None = None,
 ) -> Measurements:
-    """Measure leaves on a plain background. Returns a list, which a notebook shows as a table.
+    """Measure leaves on paper, or a leaf held up. Returns a list, which a notebook shows as a table.
 
     Args:
         photos: A photo, folder, ZIP or table; bytes, an open file, a PIL image or an RGB array;
@@ -115,14 +115,11 @@ def measure_photo(
 
 
 def severity_of(photo: PhotoSteps) -> float | None:
-    """Most field photos are refused from the small decoding that a model has used already."""
+    """Most canopies are refused from a small decoding, which other steps have used already."""
 
     def compute() -> float | None:
-        try:
-            fit_background(np.asarray(photo.decoded().image))
-        except Refusal:
-            return None
-        return measure_photo(photo).severity
+        refused = is_canopy(np.asarray(photo.decoded().image))
+        return None if refused else measure_photo(photo).severity
 
     percent: float | None = photo.json(("severity",), compute)
     return percent

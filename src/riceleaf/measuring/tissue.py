@@ -27,6 +27,7 @@ class Tissue:
     """Planes in the shape of the blade."""
 
     greenness: Floats  # 1 where healthy; 0 at the hue where a lesion begins, and for any grey
+    hue: Floats  # in degrees
     saturation: Floats  # 1 where healthy
     lightness: Floats  # the logarithm of brightness
     yellow: Flags  # by its own colour, as the whole leaf may have yellowed
@@ -45,30 +46,30 @@ def read_tissue(blade: Blade) -> Tissue | NoGreen:
     planes: Sequence[Floats] = cv2.split(cv2.transform(blade.pixels.astype(np.float32), _HUE_PLANE))
     light = planes[0] + 10  # reduces the noise of dark pixels
     x, y = planes[1] / light, planes[2] / light
-    saturation = cv2.magnitude(x, y)
+    hue, saturation = np.degrees(np.arctan2(y, x)), cv2.magnitude(x, y)
     some = np.s_[::2, :: max(3, blade.found.shape[1] // 100)]
     inside = blade.found[some] > 0
     if not inside.any():
         return NoGreen(leaf_coloured=False, dead_coloured=False)
-    xs, ys, saturations = (plane[some][inside] for plane in (x, y, saturation))
-    hues = np.degrees(np.arctan2(ys, xs))
+    xs, ys, hues, saturations = (plane[some][inside] for plane in (x, y, hue, saturation))
     green = (hues > _GREEN_HUES[0]) & (hues < _GREEN_HUES[1]) & (saturations > 0.2)
     if green.mean() <= _LEAST_GREEN_SHARE:
-        hue, coloured = _quantile(hues, 0.5), _quantile(saturations, 0.5) > 0.1
+        middle, coloured = _quantile(hues, 0.5), _quantile(saturations, 0.5) > 0.1
         return NoGreen(
-            leaf_coloured=coloured and _DEAD_HUES[0] < hue < _GREEN_HUES[1],
-            dead_coloured=coloured and _DEAD_HUES[0] < hue < _DEAD_HUES[1],
+            leaf_coloured=coloured and _DEAD_HUES[0] < middle < _GREEN_HUES[1],
+            dead_coloured=coloured and _DEAD_HUES[0] < middle < _DEAD_HUES[1],
         )
     green &= hues > _quantile(hues[green], 0.9) - 25  # a colour cast can make straw green
-    # A lesion begins at 50° on a leaf of 60°, and at 59° on one of 90°.
-    limit = math.radians(32 + 0.3 * _quantile(hues[green], 0.6))
+    # A lesion begins at 49° on a leaf of 60°, and at 58° on one of 90°.
+    limit = math.radians(31 + 0.3 * _quantile(hues[green], 0.6))
     cos, sin = math.cos(limit), math.sin(limit)
     usual = _quantile((ys * cos - xs * sin)[green], 0.6)
     return Tissue(
         greenness=y * (cos / usual) - x * (sin / usual),
+        hue=hue,
         saturation=saturation / _quantile(saturations[green], 0.5),
         lightness=np.log(light),
-        yellow=(x > y / math.tan(math.radians(_YELLOW_HUE))) & (blade.pixels[..., 0] > _YELLOW_RED),
+        yellow=(hue < _YELLOW_HUE) & (blade.pixels[..., 0] > _YELLOW_RED),
     )
 
 

@@ -1,4 +1,7 @@
-"""From a photo's pixels to each leaf's outline and lesions."""
+"""From a photo's pixels to each leaf's outline and lesions.
+
+On plain paper, colour gives the more exact outline. Anywhere else the network gives it.
+"""
 
 import math
 from dataclasses import dataclass
@@ -9,16 +12,21 @@ import numpy as np
 from riceleaf.measuring import refusals
 from riceleaf.measuring.background import Background, find_objects, fit_background
 from riceleaf.measuring.blades import Blade, find_blades
+from riceleaf.measuring.edges import snap_edges
 from riceleaf.measuring.lesions import find_lesions
-from riceleaf.measuring.masks import Mask, odd
+from riceleaf.measuring.masks import Floats, Mask
+from riceleaf.measuring.network import leaf_map
 from riceleaf.measuring.outlines import check_ends, check_shape, settle_outline, tapers
 from riceleaf.measuring.refusals import Refusal
-from riceleaf.measuring.tissue import NoGreen, Tissue, read_tissue
+from riceleaf.measuring.tissue import NoGreen, read_tissue
 from riceleaf.photos import Pixels
 
 _SEARCH_PIXELS = 1_000_000  # leaves are sought on a copy of at most this size
 _GOOD_WIDTH = 20  # in that copy's pixels; a narrower leaf is sought again on a larger one
 _LEAST_WIDTH = 10
+# An outline of the network's. Its sizes are shares of the photo's short side.
+_LEAST_LENGTH, _NEAR_WIDTH = 0.5, 0.15
+_SURE_IF_NEAR, _SURE = 0.8, 0.88  # the least mean probability inside it
 
 
 @dataclass(frozen=True)
@@ -41,77 +49,114 @@ class Trace:
 def trace_leaves(pixels: Pixels) -> list[Trace]:
     """The leaves of a photo, from the top down, or from the left if they stand upright.
 
-    Raises `Refusal` if it shows no leaf on a plain background.
+    Raises `Refusal` if no leaf stands out.
     """
-    background = fit_background(pixels)
-    shrink = math.ceil(math.sqrt(pixels[..., 0].size / _SEARCH_PIXELS))
-    found = _find_leaves(pixels, background, shrink)
-    if shrink > 1 and any(blade.width < _GOOD_WIDTH * blade.grain for blade, _ in found):
-        found = _find_leaves(pixels, background, shrink // 2)
-    if not found:
-        raise Refusal(refusals.NO_LEAF)
-    if len(found) > 1 and any(blade.cut.mean() > 0.5 for blade, _ in found):
-        raise Refusal(refusals.NOT_PLAIN)  # plants show around a hand or a sheet of paper
-    right, down = np.abs(found[0][0].down)
-    found.sort(key=lambda each: each[0].middle[int(down > right)])
-    return [_trace(blade, tissue, background, pixels) for blade, tissue in found]
+    small = _shrunk(pixels, _shrink(pixels))
+    seen = leaf_map(small)
+    try:
+        traces, reason = _trace_on_paper(pixels, small, seen), refusals.NO_LEAF
+    except Refusal as refusal:
+        traces, reason = [], str(refusal)
+    # A hand or a bench that touches a leaf spoils its outline by colour, but not the network's.
+    if not traces or any(trace.reason == refusals.NOT_ONE_BLADE for trace in traces):
+        others = trace_in_scene(pixels, seen)
+        if not traces or sum(not trace.reason for trace in others) >= len(traces):
+            traces = others
+    if not traces:
+        raise Refusal(reason)
+    right, down = np.abs(traces[0].blade.down)
+    return sorted(traces, key=lambda trace: trace.blade.middle[int(down > right)])
 
 
-def _find_leaves(
-    pixels: Pixels, background: Background, shrink: int
-) -> list[tuple[Blade, Tissue | NoGreen]]:
-    """Leave out labels, coins, rulers, crumbs and the table beyond the paper."""
-    size = [max(1, side // shrink) for side in pixels.shape[1::-1]]
-    small = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-    blades = find_blades(pixels, find_objects(small, background))
-    found = [(blade, read_tissue(blade)) for blade in blades]
-    found = [(blade, tissue) for blade, tissue in found if _may_be_leaf(blade, tissue)]
-    largest = max((blade.area for blade, _ in found), default=0)
+def is_canopy(pixels: Pixels) -> bool:
+    """Whether it plainly has neither paper nor a near leaf. A small copy is enough to tell."""
+    seen = leaf_map(pixels)
+    try:
+        fit_background(pixels, seen)
+    except Refusal:
+        return bool((seen > 0.3).mean() < 0.005)
+    return False
+
+
+def trace_in_scene(pixels: Pixels, seen: Floats) -> list[Trace]:
+    """The leaves that the network is sure of, in its map `seen`. The app does the same."""
+    size = [max(1, side // _shrink(pixels)) for side in pixels.shape[1::-1]]
+    blades = list(find_blades(pixels, (cv2.resize(seen, size) > 0.5).view(np.uint8), margin=0.01))
+    largest = max((blade.area for blade in blades), default=0)
     return [
-        (blade, tissue)
-        for blade, tissue in found
-        if blade.area > largest * (0.02 if blade.slenderness > 4 else 0.15)
+        _trace(blade, pixels, seen)
+        for blade in blades
+        if blade.area > 0.3 * largest and _stands_out(blade, seen, pixels)
     ]
 
 
-def _may_be_leaf(blade: Blade, tissue: Tissue | NoGreen) -> bool:
-    """A card is stubby. A ruler has neither the colour of a leaf nor its tip."""
-    if isinstance(tissue, Tissue):
-        return blade.slenderness > 2.5 or bool(blade.cut.any())
-    slender = blade.slenderness > 4 and bool(blade.cut.mean() < 0.5)
-    return slender and (tissue.leaf_coloured or tapers(blade))
+def _stands_out(blade: Blade, seen: Floats, pixels: Pixels) -> bool:
+    """In a canopy, the network may hesitantly pick one thin leaf, or a piece of one."""
+    side = min(pixels.shape[:2])
+    sure = _SURE_IF_NEAR if blade.width * blade.step > _NEAR_WIDTH * side else _SURE
+    return blade.distances[-1] > _LEAST_LENGTH * side and _share_seen(blade, seen, pixels) > sure
 
 
-def _trace(blade: Blade, tissue: Tissue | NoGreen, background: Background, pixels: Pixels) -> Trace:
+def _trace_on_paper(pixels: Pixels, small: Pixels, seen: Floats) -> list[Trace]:
+    """Raises `Refusal` if the background is not plain."""
+    background = fit_background(pixels, seen)
+
+    def find_leaves(copy: Pixels) -> list[Blade]:
+        blades = find_blades(pixels, find_objects(copy, background))
+        leaves = [b for b in blades if _is_leaf(b, _share_seen(b, seen, pixels))]
+        largest = max((blade.area for blade in leaves), default=0)
+        return [b for b in leaves if b.area > largest * (0.02 if b.slenderness > 4 else 0.15)]
+
+    blades, shrink = find_leaves(small), _shrink(pixels)
+    if shrink > 1 and any(blade.width < _GOOD_WIDTH * blade.grain for blade in blades):
+        blades = find_leaves(_shrunk(pixels, shrink // 2))
+    return [_trace(blade, pixels, seen, background) for blade in blades]
+
+
+def _is_leaf(blade: Blade, seen: float) -> bool:
+    """The network can miss a thin or dead leaf. Unlike a card or a bench, that is slender."""
+    if seen > 0.5 or blade.slenderness < 4 or blade.cut.mean() > 0.5:
+        return seen > 0.5
+    if isinstance(tissue := read_tissue(blade), NoGreen):
+        return tissue.leaf_coloured or tapers(blade)
+    return seen > 0.15 or not blade.cut.any()  # or else it is grass that shows beside a sleeve
+
+
+def _trace(blade: Blade, pixels: Pixels, seen: Floats, paper: Background | None = None) -> Trace:
     try:
         if blade.width < _LEAST_WIDTH * blade.grain:
             raise Refusal(refusals.TOO_NARROW)
+        if not paper:
+            blade = snap_edges(blade, len(pixels) / len(seen))
+        check_shape(blade)
+        tissue, leaf = read_tissue(blade), blade.found
         if isinstance(tissue, NoGreen):
-            check_shape(blade)
             # Under warm light a green leaf looks brown, and white paper looks like straw.
-            if not tissue.dead_coloured or background.like_straw or not tapers(blade):
+            if not tissue.dead_coloured or not paper or paper.like_straw or not tapers(blade):
                 raise Refusal(refusals.NO_GREEN)
-            return Trace(blade, blade.found, blade.found)
-        leaf = settle_outline(blade, tissue, background)
-        check_ends(blade, leaf, pixels, background)
+            return Trace(blade, leaf, leaf)
+        if paper:
+            leaf = settle_outline(blade, tissue, paper)
+            check_ends(blade, leaf, pixels, paper)
         lesions = find_lesions(blade, leaf, tissue)
-        if _is_scenery(blade, leaf, lesions, tissue):
-            raise Refusal(refusals.NOT_PLAIN)
         return Trace(blade, leaf, lesions, (leaf - lesions) & tissue.yellow)
     except Refusal as refusal:
         return Trace(blade, blade.found, None, reason=str(refusal))
 
 
-def _is_scenery(blade: Blade, leaf: Mask, lesions: Mask, tissue: Tissue) -> bool:
-    """Whether it only has a leaf's outline, like a field under the sky or grass beside a sleeve.
+def _share_seen(blade: Blade, seen: Floats, pixels: Pixels) -> float:
+    """The network's mean probability over the blade."""
+    rows, columns = np.nonzero(blade.found[::3, ::3])
+    places = blade.origin[3 * columns] + 3 * rows[:, None] * blade.down + 0.5
+    cells = (places * seen.shape[::-1] / pixels.shape[1::-1]).astype(int)
+    x, y = cells.clip(0, np.array(seen.shape[::-1]) - 1).T
+    return float(seen[y, x].sum() / max(1, len(x)))
 
-    A leaf's green is even along its veins. A wide piece must also be largely green, and evenly lit.
-    """
-    healthy = ((leaf > lesions) & (tissue.greenness > 0.3)).view(np.uint8)
-    lightness = cv2.blur(tissue.lightness, (3, 3))
-    smoothed = cv2.blur(lightness, (odd(blade.width / 4), 1))
-    mottle = cv2.mean(cv2.absdiff(lightness, smoothed), healthy)[0]
-    if blade.slenderness > 4:
-        return mottle > 0.1
-    spread = cv2.meanStdDev(lightness, mask=healthy)[1].item()
-    return mottle > 0.07 or spread > 0.3 or bool(healthy.sum() < 0.4 * leaf.sum())
+
+def _shrink(pixels: Pixels) -> int:
+    return math.ceil(math.sqrt(pixels[..., 0].size / _SEARCH_PIXELS))
+
+
+def _shrunk(pixels: Pixels, shrink: int) -> Pixels:
+    size = [max(1, side // shrink) for side in pixels.shape[1::-1]]
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
