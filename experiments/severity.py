@@ -1,8 +1,9 @@
-"""Score `measure`: the tables in docs/measuring.md. It takes about a minute.
+"""Score `measure`: the tables in docs/measuring.md. It takes about two minutes.
 
 Its thresholds were set on `--part tuning`, and are reported on the rest.
 """
 
+import csv
 import io
 import sys
 from pathlib import Path
@@ -13,10 +14,14 @@ from PIL import Image
 from scipy.stats import binomtest
 from severity_photos import (
     PARTS,
+    bench,
+    close_ups,
     concordance,
     dice,
+    field,
     our_masks,
     overlap,
+    pasted,
     photos,
     read,
     read_mask,
@@ -28,6 +33,7 @@ import riceleaf
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from paper_leaves import PAPERS, draw_sheet
 
+JUDGED = Path(__file__).parent / "tables/field-outlines.csv"
 PAPER_COLLECTIONS = ("uci", "sulawesi", "cortez", "huy-do")
 CHANGES = {
     "Turned 90°": lambda image: image.rotate(90, expand=True),
@@ -48,6 +54,11 @@ def turned(image: Image.Image, degrees: float) -> Image.Image:
 def share(outcomes: list[bool]) -> str:
     low, high = binomtest(sum(outcomes), len(outcomes)).proportion_ci(method="wilson")
     return f"{np.mean(outcomes):.0%} ({100 * low:.0f}–{100 * high:.0f}) of {len(outcomes)}"
+
+
+def as_jpeg(image: Image.Image) -> riceleaf.Measurement:
+    image.save(jpeg := io.BytesIO(), "JPEG", quality=90)
+    return riceleaf.measure(jpeg.getvalue())[0]
 
 
 def against_masks(data: Path, part: str) -> str:
@@ -80,8 +91,7 @@ def drawn(part: str) -> str:
     papers = list(PAPERS) * 16
     for seed, paper in enumerate(papers, first):
         sheet = draw_sheet(seed, paper=paper)
-        sheet.image.save(jpeg := io.BytesIO(), "JPEG", quality=90)
-        if (severity := riceleaf.measure(jpeg.getvalue())[0].severity) is not None:
+        if (severity := as_jpeg(sheet.image).severity) is not None:
             errors.append(abs(severity - sheet.severity))
     row = [f"{len(errors)} of {len(papers)}", with_interval(np.mean, errors)]
     row += [sum(error > 5 for error in errors), f"{max(errors):.1f}"]
@@ -102,6 +112,53 @@ def healthy(data: Path, part: str) -> str:
     return markdown(["Healthy leaves", "Under 1%", "Over 5%", "Refused"], rows)
 
 
+def yellowing(data: Path, part: str) -> str:
+    rows = []
+    for folder in ("cortez/tungro", "cortez/healthy", "huy-do/Healthy"):
+        found = [r for r in riceleaf.measure(photos(data / "rice" / folder, part)) if not r.reason]
+        lesions, both = np.transpose([(r.severity, r.severity + r.yellowing) for r in found])
+        rows.append([f"`{folder}`", share(list(lesions > 10)), share(list(both > 10))])
+    return markdown(["Over 10%", "Severity", "Severity and yellowing"], rows)
+
+
+def other_scenes(data: Path, part: str) -> str:
+    """Each leaf is cut out along its outline on paper."""
+    canopies, rows = photos(data / "rice/paddy-doctor", part, 40), []
+    for name in ("uci", "cortez", "sulawesi"):
+        pairs = {"Field": [], "Bench": [], "Paper on a bench": []}
+        for seed, path in enumerate(photos(data / "rice" / name, part, 40)):
+            if not (masks := our_masks(pixels := read(path))):
+                continue
+            size, before = pixels.shape[1::-1], riceleaf.measure(pixels)[0].severity
+            scenes = [pasted(pixels, masks[0], field(size, canopies[seed]))]
+            scenes += [pasted(pixels, masks[0], bench(size, seed)), on_bench(pixels, seed)]
+            for found, scene in zip(pairs.values(), scenes, strict=True):
+                found.append((before, as_jpeg(Image.fromarray(scene)).severity))
+        for scene, found in pairs.items():
+            same = [abs(new - old) <= max(old / 10, 1) for old, new in found if new is not None]
+            measured = f"{len(same)} of {len(found)}"
+            rows.append([f"`{name}`", scene, measured, share(same) if same else "–"])
+    return markdown(["Leaves", "Scene", "Measured", "The same figure"], rows)
+
+
+def on_bench(pixels: np.ndarray, seed: int) -> np.ndarray:
+    """The whole sheet, with a border of wood of 3%."""
+    height, width = pixels.shape[:2]
+    top, left = round(0.03 * height), round(0.03 * width)
+    wood = bench((width + 2 * left, height + 2 * top), seed)
+    wood[top:-top, left:-left] = pixels
+    return wood
+
+
+def held_up(data: Path, part: str) -> str:
+    """The table holds a model's judgement of the overlays of 60 held-out photos."""
+    measured = [not result.reason for result in riceleaf.measure(close_ups(data, part))]
+    with JUDGED.open(encoding="utf-8") as table:
+        good = [row["acceptable"] == "yes" for row in csv.DictReader(table)]
+    row = ["`iot-field`", share(measured), share(good)]
+    return markdown(["Close-ups", "Measured", "Outline acceptable"], [row])
+
+
 def steadiness(data: Path, part: str) -> str:
     rows = []
     for name in PAPER_COLLECTIONS:
@@ -119,7 +176,7 @@ def steadiness(data: Path, part: str) -> str:
 
 def refused(data: Path, part: str) -> str:
     rows = []
-    for name in ("paddy-doctor", "shrestha", "iot-field", "hasan", "sethy", "rahman"):
+    for name in ("paddy-doctor", "sethy/Tungro", "shrestha", "rahman", "hasan"):
         found = [
             riceleaf.measure(path)[0].severity for path in photos(data / "rice" / name, part, 720)
         ]
@@ -133,7 +190,8 @@ def main() -> None:
     options = parser.parse_args()
     data, part = options.data, options.part
     tables = [against_masks(data, part), drawn(part)]
-    tables += [table(data, part) for table in (healthy, steadiness, refused)]
+    tables += [table(data, part) for table in (healthy, yellowing, steadiness)]
+    tables += [table(data, part) for table in (held_up, refused, other_scenes)]
     options.out.mkdir(parents=True, exist_ok=True)
     (options.out / f"{part}.md").write_text("\n".join(tables), encoding="utf-8")
     print(*tables, sep="\n")

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from leaves import encode
 from paper_leaves import PAPERS, SIGNS, draw_sheet
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from typer.testing import CliRunner
 
 import riceleaf
@@ -20,6 +20,7 @@ from riceleaf.core.errors import UsageError
 from riceleaf.measuring import refusals
 from riceleaf.measuring.ratings import BUNDLED, load_rating
 from riceleaf.measuring.run import READ_SIZE, severity_of
+from riceleaf.measuring.tracing import trace_in_scene
 from riceleaf.photos import PhotoSteps
 
 GREEN, BROWN = (70, 130, 40), (110, 60, 30)
@@ -155,6 +156,46 @@ def test_a_sheet_on_a_table_is_measured():
     assert measure_photo(image).severity == pytest.approx(10, abs=1)
 
 
+@pytest.mark.parametrize("wood", [(120, 80, 50), (190, 150, 95)])
+def test_a_bench_that_the_leaf_runs_onto_changes_nothing(spotted, wood):
+    sheet = spotted.image.crop((150, 100, 650, 500))
+    alone, framed = measure_photo(sheet), measure_photo(ImageOps.expand(sheet, 15, wood))
+    assert framed.severity == pytest.approx(alone.severity, abs=0.5)
+    assert framed.leaves[0].whole is False
+
+
+def held_up(seed, size=(640, 480)):
+    """A part of a drawn leaf on paper, and the same before a canopy that is out of focus."""
+    sheet = draw_sheet(seed, paper="white", sign="spots", size=(1600, 900), spots=9, harsh=False)
+    part = (400, 210, 400 + size[0], 210 + size[1])
+    paper, leaf = sheet.image.crop(part), Image.fromarray(sheet.leaves > 0).crop(part)
+    field = canopy(seed).resize(size).filter(ImageFilter.GaussianBlur(4))
+    return paper, Image.composite(paper, field, leaf)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_leaf_held_up_in_a_field_gets_its_figure_on_paper(seed):
+    on_paper, in_field = (measure_photo(encode(image)) for image in held_up(seed))
+    assert in_field.severity == pytest.approx(on_paper.severity, rel=0.1)
+    assert in_field.leaves[0].area_px == pytest.approx(on_paper.leaves[0].area_px, rel=0.05)
+
+
+def test_the_edges_mend_a_coarse_outline_that_takes_in_a_neighbour():
+    pixels = np.asarray(plain((GREEN, box(0, 160, 600, 240)), paper=(90, 70, 40)))
+    seen = Image.new("F", (150, 100))
+    ImageDraw.Draw(seen).rectangle((0, 39, 150, 60), 1)
+    ImageDraw.Draw(seen).line([(70, 45), (90, 22)], 1, 4)
+    [trace] = trace_in_scene(pixels, np.asarray(seen))
+    assert trace.areas[:2] == pytest.approx([600 * 80, 0], rel=0.03, abs=200)
+
+
+def test_a_faint_halo_on_a_deep_green_leaf_counts():
+    leaf, spot = ((50, 130, 60), box(50, 140, 550, 260)), (BROWN, box(280, 190, 320, 210))
+    halo = ((105, 140, 50), box(276, 186, 324, 214))
+    bare, ringed = measure_photo(plain(leaf, spot)), measure_photo(plain(leaf, halo, spot))
+    assert ringed.severity > 1.3 * bare.severity
+
+
 def test_a_dead_leaf_is_wholly_diseased():
     dead = [(50, 180), (350, 180), (550, 200), (350, 220), (50, 220)]
     assert measure_photo(plain(((170, 125, 70), dead))).severity == 100
@@ -233,10 +274,11 @@ def test_one_refused_leaf_leaves_the_photo_without_a_mean():
     assert (result.severity, result.reason) == (None, f"Leaf 2: {refusals.NO_GREEN}")
 
 
-def test_a_field_photo_is_refused_from_its_preview_alone(spotted):
+def test_a_canopy_is_refused_from_its_preview_alone(spotted):
     field = PhotoSteps(encode(canopy().resize((2000, 1500))), larger=[READ_SIZE])
     assert severity_of(field) is None and list(field._decoded) == [224]
-    assert severity_of(PhotoSteps(spotted.image)) == measure_photo(spotted.image).severity
+    for image in (spotted.image, held_up(0)[1]):
+        assert severity_of(PhotoSteps(image)) == measure_photo(image).severity > 0
 
 
 @given(st.integers(0, 10**6), st.integers(1, 160), st.integers(1, 160))
@@ -374,6 +416,11 @@ def test_a_notebook_shows_a_table(folder):
     shown = results[:2]._repr_html_()
     assert (shown.count("<tr>"), "&lt;field&gt;" in shown, "<field>" in shown) == (3, True, False)
     assert repr(results) == "<Measurements: 2 measured, 1 without a figure>"
+
+
+def test_real_close_ups_in_a_field_are_measured(real_data):
+    results = riceleaf.measure(sorted((real_data / "rice/iot-field").rglob("*.jpg"))[::8])
+    assert np.mean([result.severity is not None for result in results]) >= 0.8
 
 
 def test_real_canopies_are_refused_and_healthy_leaves_read_as_healthy(real_data):

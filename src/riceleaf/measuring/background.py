@@ -17,7 +17,7 @@ from riceleaf.photos import Pixels
 _LOG = np.log(np.arange(256, dtype=np.float32) + 12)  # the offset reduces the noise of dark pixels
 _SAME_COLOUR = np.array([0.25, 0.12, 0.06], np.float32)  # the most that each opponent may differ
 _LEAF_GREEN = 0.12  # the least greenness of foliage
-_LEAST_PLAIN = 0.3  # of all that lies around the leaves
+_LEAST_PLAIN = 0.25  # of all that lies around the leaves
 _SQUARE = np.ones((3, 3), np.uint8)
 
 _GRID = 64  # the background is fitted on this many cells a side
@@ -94,9 +94,8 @@ def fit_background(pixels: Pixels, seen: Floats) -> Background:
     # Blurred foliage is smooth too, so green paper must be plain nearly all over.
     if plain.mean() < least or (cells[plain, 2].mean() > _LEAF_GREEN and plain.mean() < 0.5):
         raise Refusal(NOT_PLAIN)
-    return Background(
-        cells[plain].mean(axis=0), field.reshape(_GRID, _GRID, 3), pixels.shape[1::-1]
-    )
+    field = field.reshape(_GRID, _GRID, 3)
+    return Background(cells[plain].mean(axis=0), field, pixels.shape[1::-1])
 
 
 def _same_colour(these: Floats, those: Floats) -> Flags:
@@ -134,6 +133,20 @@ def find_objects(pixels: Pixels, background: Background) -> Mask:
     markers = cv2.copyMakeBorder(seeds, 1, 1, 1, 1, cv2.BORDER_REPLICATE).astype(np.int32)
     cv2.watershed(cv2.copyMakeBorder(pixels, 1, 1, 1, 1, cv2.BORDER_REPLICATE), markers)
     return np.asarray(markers[1:-1, 1:-1] == 2).view(np.uint8)
+
+
+def find_bench(objects: Mask, seen: Floats) -> Mask | None:
+    """What shows beyond the edge of the sheet, if anything does. A sheet is convex."""
+    if np.concatenate([objects[0], objects[-1], objects[:, 0], objects[:, -1]]).mean() < 0.15:
+        return None
+    contours, _ = cv2.findContours(1 - objects, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    paper = [contour for contour in contours if cv2.contourArea(contour) > 0.04 * objects.size]
+    if not paper:
+        return None
+    bench = cv2.fillConvexPoly(np.ones_like(objects), cv2.convexHull(np.concatenate(paper)), (0,))
+    if cv2.mean(cv2.resize(seen, objects.shape[::-1]), bench)[0] > 0.25:
+        return None  # a leaf covers that corner of the photo
+    return cv2.dilate(bench, _SQUARE, iterations=2 + max(objects.shape) // 250)
 
 
 def _joined_without_edge(paper: Flags, pixels: Pixels, allowed: Flags) -> Flags:

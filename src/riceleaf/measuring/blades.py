@@ -68,22 +68,30 @@ class Blade:
         canvas[ys[valid], xs[valid]] |= mask[rows[valid], columns[valid]]
 
 
-def find_blades(pixels: Pixels, objects: Mask, margin: float = 0) -> Iterator[Blade]:
+def find_blades(
+    pixels: Pixels, objects: Mask, margin: float = 0, bench: Mask | None = None
+) -> Iterator[Blade]:
     """Every object that is large enough to be a leaf. `objects` may be smaller than `pixels`.
 
-    `margin` adds room beside each blade, as a share of the photo's long side.
+    `margin` adds room beside each blade, as a share of the photo's long side. A leaf is cut off
+    where it meets `bench`, as it is by the frame.
     """
+    frame = np.zeros_like(objects)
+    if bench is not None:
+        objects, frame = objects & (1 - bench), cv2.dilate(bench, np.ones((3, 3), np.uint8))
+    frame[[0, -1]] = frame[:, [0, -1]] = 1
     contours, tree = cv2.findContours(objects, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     for index, contour in enumerate(contours):
         if tree[0, index, 3] < 0 and cv2.contourArea(contour) >= max(4e-4 * objects.size, 60):
-            yield _straighten(
-                pixels, objects, contour[:, 0].astype(np.int32), 3 + margin * max(objects.shape)
-            )
+            outline = contour[:, 0].astype(np.int32)
+            on_frame = frame[outline[:, 1], outline[:, 0]] > 0
+            yield _straighten(pixels, objects, outline, on_frame, 3 + margin * max(objects.shape))
 
 
-def _straighten(pixels: Pixels, objects: Mask, outline: Points, margin: float) -> Blade:
+def _straighten(
+    pixels: Pixels, objects: Mask, outline: Points, on_frame: Flags, margin: float
+) -> Blade:
     size = np.array(objects.shape[::-1])
-    on_frame = ((outline == 0) | (outline == size - 1)).any(axis=1)
     along = _direction(pixels, outline, on_frame)
     across = np.array([-along[1], along[0]])
     u, v = outline @ along, outline @ across

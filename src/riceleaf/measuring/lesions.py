@@ -10,7 +10,7 @@ from riceleaf.measuring.masks import Flags, Floats, Mask, filled, odd
 from riceleaf.measuring.refusals import FADES, Refusal
 from riceleaf.measuring.tissue import Tissue
 
-_HALO_HUE = 8  # degrees yellower than the tissue around
+_HALO_HUE = 7  # degrees yellower than the tissue around
 _MOST_IN_DOUBT = 0.3  # of the leaf's area
 
 
@@ -27,10 +27,16 @@ def find_lesions(blade: Blade, leaf: Mask, tissue: Tissue) -> Mask:
     lesions |= filled(lesions) & (tissue.greenness < 0.5)
     lesions |= (leaf - inner) & _rim_lesions(lesions, leaf, tissue.greenness, rim)
 
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(lesions)
-    large = stats[:, cv2.CC_STAT_AREA] >= max(4 / blade.step**2, (0.03 * blade.width) ** 2)
-    large[0] = False
-    lesions = large.view(np.uint8).take(np.asarray(labels, np.int32))
+    count, labels = cv2.connectedComponents(lesions)
+    at = lesions > 0
+    areas, greenness, on_rim = (
+        np.bincount(labels[at], weights, count)
+        for weights in (None, tissue.greenness[at], 1 - inner[at])
+    )
+    speck = areas < max(4 / blade.step**2, (0.03 * blade.width) ** 2)
+    # A small patch at the edge that is greyish green is glare, or the scene behind the leaf.
+    stray = (on_rim > 0) & (greenness > 0) & (areas < 0.05 * cv2.countNonZero(leaf))
+    lesions[at] = ~(speck | stray)[labels[at]]
     return np.asarray(lesions | _faint_halos(lesions, inner, tissue.hue, blade.width))
 
 
@@ -45,8 +51,8 @@ def _faint_halos(lesions: Mask, inner: Mask, hue: Floats, width: float) -> Mask:
     rest = inner > lesions
     faint = rest & (_contrast(hue, rest.astype(np.float32), (odd(width / 2),) * 2) < -_HALO_HUE)
     # A fringe of a pixel or two is only the blur of a sharp border.
-    broad = cv2.morphologyEx(faint.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    return np.asarray(broad & cv2.dilate(lesions, np.ones((odd(0.07 * width),) * 2, np.uint8)))
+    broad: Mask = cv2.morphologyEx(faint.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
+    return np.asarray(broad & cv2.dilate(lesions, np.ones((odd(0.06 * width),) * 2, np.uint8)))
 
 
 def _health(tissue: Tissue, inner: Mask, width: float) -> Floats:

@@ -26,4 +26,4 @@ def leaf_map(pixels: Pixels) -> Floats:
 
 @functools.cache
 def _session() -> Session:
-    return Session(NETWORK.read_bytes())
+    return Session(NETWORK.read_bytes(), threads=1)  # it is too small to gain from more

@@ -36,7 +36,7 @@ def measure(
     overlays: StrPath | None = None,
     columns: Columns | None = None,
 ) -> Measurements:
-    """Measure leaves on paper, or a leaf held up. Returns a list, which a notebook shows as a table.
+    """Measure leaves on paper or in a close-up. Returns a list, which a notebook shows as a table.
 
     Args:
         photos: A photo, folder, ZIP or table; bytes, an open file, a PIL image or an RGB array;

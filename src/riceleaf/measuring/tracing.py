@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from riceleaf.measuring import refusals
-from riceleaf.measuring.background import Background, find_objects, fit_background
+from riceleaf.measuring.background import Background, find_bench, find_objects, fit_background
 from riceleaf.measuring.blades import Blade, find_blades
 from riceleaf.measuring.edges import snap_edges
 from riceleaf.measuring.lesions import find_lesions
@@ -21,8 +21,8 @@ from riceleaf.measuring.refusals import Refusal
 from riceleaf.measuring.tissue import NoGreen, read_tissue
 from riceleaf.photos import Pixels
 
-_SEARCH_PIXELS = 1_000_000  # leaves are sought on a copy of at most this size
-_GOOD_WIDTH = 20  # in that copy's pixels; a narrower leaf is sought again on a larger one
+_SEARCH_PIXELS = 1_000_000  # a larger photo is searched on a copy of about this size
+_GOOD_WIDTH = 20  # that copy is made larger or smaller, to bring a leaf nearer to this width
 _LEAST_WIDTH = 10
 # An outline of the network's. Its sizes are shares of the photo's short side.
 _LEAST_LENGTH, _NEAR_WIDTH = 0.5, 0.15
@@ -51,10 +51,10 @@ def trace_leaves(pixels: Pixels) -> list[Trace]:
 
     Raises `Refusal` if no leaf stands out.
     """
-    small = _shrunk(pixels, _shrink(pixels))
-    seen = leaf_map(small)
+    shrink = _shrink(pixels)
+    seen = leaf_map(pixels if shrink == 1 else _shrunk(pixels, 2 * shrink))  # only for speed
     try:
-        traces, reason = _trace_on_paper(pixels, small, seen), refusals.NO_LEAF
+        traces, reason = _trace_on_paper(pixels, seen), refusals.NO_LEAF
     except Refusal as refusal:
         traces, reason = [], str(refusal)
     # A hand or a bench that touches a leaf spoils its outline by colour, but not the network's.
@@ -97,20 +97,29 @@ def _stands_out(blade: Blade, seen: Floats, pixels: Pixels) -> bool:
     return blade.distances[-1] > _LEAST_LENGTH * side and _share_seen(blade, seen, pixels) > sure
 
 
-def _trace_on_paper(pixels: Pixels, small: Pixels, seen: Floats) -> list[Trace]:
+def _trace_on_paper(pixels: Pixels, seen: Floats) -> list[Trace]:
     """Raises `Refusal` if the background is not plain."""
-    background = fit_background(pixels, seen)
+    background, shrink = fit_background(pixels, seen), _shrink(pixels)
+    if shrink > 1:
+        width = _narrowest(seen) * len(pixels) / len(seen)
+        shrink = int(np.clip(width / _GOOD_WIDTH, shrink // 2, 1.5 * shrink))
+    objects = find_objects(_shrunk(pixels, shrink), background)
+    blades = find_blades(pixels, objects, bench=find_bench(objects, seen))
+    leaves = [blade for blade in blades if _is_leaf(blade, _share_seen(blade, seen, pixels))]
+    largest = max((blade.area for blade in leaves), default=0)
+    return [
+        _trace(blade, pixels, seen, background)
+        for blade in leaves
+        if blade.area > largest * (0.02 if blade.slenderness > 4 else 0.15)  # no crumb
+    ]
 
-    def find_leaves(copy: Pixels) -> list[Blade]:
-        blades = find_blades(pixels, find_objects(copy, background))
-        leaves = [b for b in blades if _is_leaf(b, _share_seen(b, seen, pixels))]
-        largest = max((blade.area for blade in leaves), default=0)
-        return [b for b in leaves if b.area > largest * (0.02 if b.slenderness > 4 else 0.15)]
 
-    blades, shrink = find_leaves(small), _shrink(pixels)
-    if shrink > 1 and any(blade.width < _GOOD_WIDTH * blade.grain for blade in blades):
-        blades = find_leaves(_shrunk(pixels, shrink // 2))
-    return [_trace(blade, pixels, seen, background) for blade in blades]
+def _narrowest(seen: Floats) -> float:
+    """About the width of the narrowest leaf in the map, in its cells."""
+    _, _, widths, heights, areas = cv2.connectedComponentsWithStats((seen > 0.5).view(np.uint8))[2][
+        1:
+    ].T
+    return float(min((areas / np.hypot(widths, heights))[areas > 20], default=0))
 
 
 def _is_leaf(blade: Blade, seen: float) -> bool:
@@ -159,4 +168,6 @@ def _shrink(pixels: Pixels) -> int:
 
 def _shrunk(pixels: Pixels, shrink: int) -> Pixels:
     size = [max(1, side // shrink) for side in pixels.shape[1::-1]]
-    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+    while len(pixels) >= 2 * size[1] and min(pixels.shape[:2]) > 1:  # halving is fast
+        pixels = np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    return np.asarray(cv2.resize(pixels, size), np.uint8)

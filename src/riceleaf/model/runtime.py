@@ -30,11 +30,11 @@ _GPUS: dict[str, dict[str, str]] = {
 class Session:
     """An opened network. Threads may share it."""
 
-    def __init__(self, network: bytes) -> None:
+    def __init__(self, network: bytes, threads: int = CPUS) -> None:
         onnxruntime.disable_telemetry_events()  # for a program that loaded it before riceleaf
         available = onnxruntime.get_available_providers()
         gpus = [(name, options) for name, options in _GPUS.items() if name in available][:1]
-        options = _options(network)
+        options = _options(network, threads)
         options.enable_mem_pattern = _DIRECT_ML not in available
         # If the GPU fails to start, the runtime uses the processor and prints a notice. Hide it, as
         # standard output holds the results.
@@ -59,11 +59,11 @@ class Session:
             return list(self._session.run(outputs, inputs))
 
 
-def _options(network: bytes) -> onnxruntime.SessionOptions:
+def _options(network: bytes, threads: int) -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
-    if (os.cpu_count() or 1) > CPUS:  # by default, it uses every core of the machine
-        options.intra_op_num_threads = CPUS
+    if (os.cpu_count() or 1) > threads:  # by default, it uses every core of the machine
+        options.intra_op_num_threads = threads
     # Threads that spin while they wait take cores from other photos. Only a small network's may
     # spin, until its run ends: its steps are shorter than the time to wake a thread.
     if len(network) < _SMALL_BYTES:
