@@ -137,16 +137,22 @@ def find_objects(pixels: Pixels, background: Background) -> Mask:
 
 def find_bench(objects: Mask, seen: Floats) -> Mask | None:
     """What shows beyond the edge of the sheet, if anything does. A sheet is convex."""
-    if np.concatenate([objects[0], objects[-1], objects[:, 0], objects[:, -1]]).mean() < 0.15:
+    is_leaf = cv2.resize((seen > 0.5).view(np.uint8), objects.shape[::-1])
+    other = objects > is_leaf
+    if np.concatenate([other[0], other[-1], other[:, 0], other[:, -1]]).mean() < 0.15:
         return None
     contours, _ = cv2.findContours(1 - objects, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    paper = [contour for contour in contours if cv2.contourArea(contour) > 0.04 * objects.size]
+    paper = [contour for contour in contours if cv2.contourArea(contour) > 0.02 * objects.size]
     if not paper:
         return None
-    bench = cv2.fillConvexPoly(np.ones_like(objects), cv2.convexHull(np.concatenate(paper)), (0,))
-    if cv2.mean(cv2.resize(seen, objects.shape[::-1]), bench)[0] > 0.25:
-        return None  # a leaf covers that corner of the photo
-    return cv2.dilate(bench, _SQUARE, iterations=2 + max(objects.shape) // 250)
+    hull = cv2.convexHull(np.concatenate(paper))
+    # A leaf may hide a corner of the sheet.
+    corners = cv2.boxPoints(cv2.minAreaRect(hull)).round().astype(np.int32)
+    sheet = cv2.fillConvexPoly(np.zeros_like(objects), corners, (1,)) & is_leaf
+    cv2.fillConvexPoly(sheet, hull, (1,))
+    if np.count_nonzero(is_leaf > sheet) > 0.25 * cv2.countNonZero(is_leaf):
+        return None  # it is the leaf that hides that side of the paper
+    return cv2.dilate(1 - sheet, _SQUARE, iterations=2 + max(objects.shape) // 250)
 
 
 def _joined_without_edge(paper: Flags, pixels: Pixels, allowed: Flags) -> Flags:
