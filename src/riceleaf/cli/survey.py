@@ -38,7 +38,7 @@ def survey(
     ] = None,
     column: options.Column = None,
     severity: Annotated[
-        bool, Option(help="Measure the diseased area of leaves on a plain background.")
+        bool, Option(help="Measure the diseased area of leaves on paper or in close-ups.")
     ] = True,
     overwrite: options.Overwrite = False,
 ) -> None:

@@ -116,9 +116,8 @@ def _trace_on_paper(pixels: Pixels, seen: Floats) -> list[Trace]:
 
 def _narrowest(seen: Floats) -> float:
     """About the width of the narrowest leaf in the map, in its cells."""
-    _, _, widths, heights, areas = cv2.connectedComponentsWithStats((seen > 0.5).view(np.uint8))[2][
-        1:
-    ].T
+    stats = cv2.connectedComponentsWithStats((seen > 0.5).view(np.uint8))[2]
+    _, _, widths, heights, areas = stats[1:].T
     return float(min((areas / np.hypot(widths, heights))[areas > 20], default=0))
 
 

@@ -57,7 +57,7 @@ def survey(
         date_order: `dmy`, `mdy` or `ymd`, for dates such as 03/04/2026.
         utc_offset: Hours from UTC to the field's time, for a table whose times are in UTC.
         columns: The header for each role that riceleaf should not choose: `{"plot": "Parcelle"}`.
-        severity: Also measure the diseased area of leaves on a plain background.
+        severity: Also measure the diseased area of leaves on paper or in close-ups.
         overwrite: Replace earlier results in `out`.
     """
     sources = [Path(s) for s in ([data] if isinstance(data, str | os.PathLike) else data)]
