@@ -164,6 +164,11 @@ def test_a_bench_that_the_leaf_runs_onto_changes_nothing(spotted, wood):
     assert framed.leaves[0].whole is False
 
 
+def test_a_finger_on_the_leaf_is_neither_leaf_nor_lesion():
+    [leaf] = measure_photo(plain(LEAF, ((205, 140, 110), box(30, 150, 130, 260)))).leaves
+    assert (leaf.severity, leaf.area_px) == (0, pytest.approx(420 * 40, rel=0.05))
+
+
 def held_up(seed, size=(640, 480)):
     """A part of a drawn leaf on paper, and the same before a canopy that is out of focus."""
     sheet = draw_sheet(seed, paper="white", sign="spots", size=(1600, 900), spots=9, harsh=False)
@@ -239,10 +244,6 @@ REFUSED = {
     "thread": (lambda: plain((GREEN, box(50, 200, 550, 205))), refusals.TOO_NARROW),
     "crossed": (
         lambda: plain(LEAF, (GREEN, [(50, 60), (60, 30), (550, 340), (540, 370)])),
-        refusals.NOT_ONE_BLADE,
-    ),
-    "held": (
-        lambda: plain(LEAF, ((205, 140, 110), box(30, 150, 130, 260))),
         refusals.NOT_ONE_BLADE,
     ),
     "wooden ruler": (lambda: plain(((190, 140, 80), LEAF[1])), refusals.NO_GREEN),

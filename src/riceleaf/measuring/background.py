@@ -148,7 +148,8 @@ def find_bench(objects: Mask, seen: Floats) -> Mask | None:
     hull = cv2.convexHull(np.concatenate(paper))
     # A leaf may hide a corner of the sheet.
     corners = cv2.boxPoints(cv2.minAreaRect(hull)).round().astype(np.int32)
-    sheet = cv2.fillConvexPoly(np.zeros_like(objects), corners, (1,)) & is_leaf
+    sheet: Mask = cv2.fillConvexPoly(np.zeros_like(objects), corners, (1,))
+    sheet &= is_leaf
     cv2.fillConvexPoly(sheet, hull, (1,))
     if np.count_nonzero(is_leaf > sheet) > 0.25 * cv2.countNonZero(is_leaf):
         return None  # it is the leaf that hides that side of the paper

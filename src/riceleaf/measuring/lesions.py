@@ -36,7 +36,7 @@ def find_lesions(blade: Blade, leaf: Mask, tissue: Tissue) -> Mask:
     speck = areas < max(4 / blade.step**2, (0.03 * blade.width) ** 2)
     # A small patch at the edge that is greyish green is glare, or the scene behind the leaf.
     stray = (on_rim > 0) & (greenness > 0) & (areas < 0.05 * cv2.countNonZero(leaf))
-    lesions[at] = ~(speck | stray)[labels[at]]
+    lesions[at] = ~(speck | stray)[labels[at].astype(np.intp)]
     return np.asarray(lesions | _faint_halos(lesions, inner, tissue.hue, blade.width))
 
 

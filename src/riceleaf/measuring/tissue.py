@@ -61,7 +61,7 @@ def read_tissue(blade: Blade) -> Tissue | NoGreen:
         )
     green &= hues > _quantile(hues[green], 0.9) - 25  # a colour cast can make straw green
     # A lesion begins at 50° on a leaf of 60°, and at 60° on one of 90°.
-    limit = math.radians(28 + 0.36 * _quantile(hues[green], 0.6))
+    limit = math.radians(29 + 0.345 * _quantile(hues[green], 0.6))
     cos, sin = math.cos(limit), math.sin(limit)
     usual = _quantile((ys * cos - xs * sin)[green], 0.6)
     return Tissue(

@@ -24,9 +24,8 @@ from riceleaf.photos import Pixels
 _SEARCH_PIXELS = 1_000_000  # a larger photo is searched on a copy of about this size
 _GOOD_WIDTH = 20  # that copy is made larger or smaller, to bring a leaf nearer to this width
 _LEAST_WIDTH = 10
-# An outline of the network's. Its sizes are shares of the photo's short side.
-_LEAST_LENGTH, _NEAR_WIDTH = 0.5, 0.15
-_SURE_IF_NEAR, _SURE = 0.8, 0.88  # the least mean probability inside it
+_LEAST_LENGTH = 0.5  # of an outline of the network's, as a share of the photo's short side
+_SURE = 0.88  # the least mean probability inside it
 
 
 @dataclass(frozen=True)
@@ -92,9 +91,8 @@ def trace_in_scene(pixels: Pixels, seen: Floats) -> list[Trace]:
 
 def _stands_out(blade: Blade, seen: Floats, pixels: Pixels) -> bool:
     """In a canopy, the network may hesitantly pick one thin leaf, or a piece of one."""
-    side = min(pixels.shape[:2])
-    sure = _SURE_IF_NEAR if blade.width * blade.step > _NEAR_WIDTH * side else _SURE
-    return blade.distances[-1] > _LEAST_LENGTH * side and _share_seen(blade, seen, pixels) > sure
+    is_long = blade.distances[-1] > _LEAST_LENGTH * min(pixels.shape[:2])
+    return is_long and _share_seen(blade, seen, pixels) > _SURE
 
 
 def _trace_on_paper(pixels: Pixels, seen: Floats) -> list[Trace]:
