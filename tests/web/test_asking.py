@@ -39,7 +39,8 @@ def test_answers_settle_an_unsure_photo_and_never_confirm_it(page, unsure_server
     expect(title(page)).to_have_text("Diseased, cause unsure")
     expect(page.locator(".answer").first).to_be_in_viewport(ratio=1)
     assert (
-        page.locator(".question").bounding_box()["y"] < page.locator("canvas").bounding_box()["y"]
+        page.locator(".question").bounding_box()["y"]
+        < page.locator(".photo canvas").bounding_box()["y"]
     )
     press(page, "I know what it is")
     expect(page.get_by_label("What was it really?")).to_be_in_viewport(ratio=1)

@@ -205,6 +205,7 @@ def test_a_rows_time_of_change_rises_with_each_change_also_if_the_clock_goes_bac
         page.goto(here)
         return times
 
+    page.route("**/v1/outline", lambda route: route.abort())  # a figure would be one more change
     page.clock.set_fixed_time("2027-01-02T17:00:00.123Z")
     page.goto(server)
     check(page, leaf("blast"), leaf("healthy"))
@@ -238,7 +239,7 @@ def test_a_plots_export_tells_of_deleted_and_moved_photos_under_a_new_name(page,
     expect(page.get_by_text("blast-1.jpg")).to_be_visible()
     press(page, "Delete this check")
 
-    page.get_by_label("Show").select_option("A/1")
+    page.get_by_label("Show", exact=True).select_option("A/1")
     expect(page.get_by_text("moved to another plot (1)")).to_be_visible()
     inspect("history-changes", "History")
     *kept, deleted = rows = table(page)

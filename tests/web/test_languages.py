@@ -53,7 +53,7 @@ def test_the_scripts_and_the_catalogue_have_the_same_words():
     scripts = "".join(path.read_text(encoding="utf-8") for path in PAGE.rglob("*.[jh]*"))
     said = re.findall(r'(?:say|tell|showStatus|Problem|Unreadable)\("(\w+)"', scripts)
     assert len(said) > 50 and set(said) <= set(ENGLISH["page"])
-    composed = re.compile("tip_.*|privacy_.*|title_(mixed|unfamiliar|plants|panicle)")
+    composed = re.compile("tip_.*|privacy_.*|no_figure_.*|title_(mixed|unfamiliar|plants|panicle)")
     unused = [key for key in ENGLISH["page"] if not re.search(rf'["$]{key}\b', scripts)]
     assert [key for key in unused if not composed.fullmatch(key)] == []
     causes = {cause for part in get_args(Cause) for cause in get_args(part)}

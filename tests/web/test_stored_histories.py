@@ -29,7 +29,7 @@ def test_every_check_and_photo_opens_and_is_exported(page, server, release):
     for visit, leaf in leaves:
         page.goto(f"{server}#/visit/{visit['id']}/{leaf['id']}")
         expect(page.get_by_text(leaf["name"])).to_be_visible()
-        expect(page.locator("canvas")).to_have_count(int(leaf["id"] in stored["photos"]))
+        expect(page.locator(".photo canvas")).to_have_count(int(leaf["id"] in stored["photos"]))
 
 
 @pytest.mark.phone(timezone_id="Asia/Dhaka")
@@ -69,7 +69,17 @@ def test_a_new_export_repeats_the_old_one_but_for_what_that_got_wrong(page, serv
     new = table(page)
     with (STORED / "export-0.4.0/riceleaf-history.csv").open(encoding="utf-8-sig") as file:
         old = list(csv.DictReader(file))
-    assert list(new[0]) == [*old[0], "id", "changed", "deleted", "copy_of", "accuracy", "scene"]
+    assert list(new[0]) == [
+        *old[0],
+        "id",
+        "changed",
+        "deleted",
+        "copy_of",
+        "accuracy",
+        "scene",
+        "measured_severity",
+        "yellowing",
+    ]
     differences = [
         {name: now[name] for name in then if now[name] != then[name]}
         for then, now in zip(old, new, strict=True)

@@ -25,7 +25,7 @@ _SURVEY_COLUMNS = (
     *("path", "plot", "date", "time", "utc_offset", "latitude", "longitude", "accuracy_m"),
     *("confirmed", "confirmed_in_input", "conclusion", "severity", "check", "observation_id"),
     *("copy_of", "verdict", "label", "confidence", "candidates", "diseased", "answered_by"),
-    *("scene", "status", "counted", "exported_in"),
+    *("scene", "status", "counted", "exported_in", "measured_severity"),
 )
 _USE = "json_extract(record, '$.choices.use')"
 _ROLES = (*DESIGN, "reporter")
@@ -143,7 +143,7 @@ def _survey_rows(desk: Desk, own: Mapping[str, str]) -> Iterator[Sequence[object
             *(*(photo.position or (None, None)), photo.accuracy_m),
             *(label, label, photo.conclusion, photo.severity, photo.check, photo.id, photo.copy_of),
             *(photo.answer or [None] * len(Answer._fields)),
-            *(None, None, photo.export and Path(photo.export.title).as_posix()),
+            *(None, None, photo.export and Path(photo.export.title).as_posix(), photo.measured),
             *(*map(photo.design.get, DESIGN), photo.reporter),
             *map(photo.columns.get, own),
         ]

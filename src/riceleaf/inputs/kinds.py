@@ -55,6 +55,7 @@ _RECORDS: Names = {
     **_ANSWERS,
     **{name: (name,) for name in ("id", "changed", "deleted", "check", "accuracy")},
     "copy_of": ("copyof",),
+    "measured": ("measuredseverity",),
     "label": ("confirmed",),
     "group": (),
 }
@@ -84,7 +85,7 @@ SURVEY = Kind(
     "survey's photos.csv",
     ("counted verdict status confirmed",),
     _RECORDS
-    | {"severity": ("severity",), "measured": ("measuredseverity",), "source": ("source",)}
+    | {"severity": ("severity",), "source": ("source",)}
     | {"exported_label": ("confirmedininput",), "model": ("answeredby",)}
     | {"id": ("observationid",), "changed": ("lastchanged",), "accuracy": ("accuracym",)}
     | {"deleted": (), "export": ("exportedin",)},
@@ -96,7 +97,7 @@ APP = Kind(
     ("check verdict confirmed",),
     # Its `time` holds the day too, in a form that Excel does not rewrite.
     _RECORDS | {"path": ("path", "exportedas"), "date": ("time", "date"), "time": ()},
-    rf"{_UNUSED_ANSWERS}|date",
+    rf"{_UNUSED_ANSWERS}|date|yellowing",
     has_answers=True,
 )
 KOBO = Kind(

@@ -103,6 +103,7 @@ class Observation:
     answer: Answer | None = None
     conclusion: str = ""  # of the app's questions
     severity: float | None = None  # a person's figure, in percent of the leaf's area
+    measured: float | None = None  # riceleaf's figure, or the app's. A person's outranks it
     note: str = ""  # what was wrong with the photo or its row
 
     def column(self, name: str) -> str | None:

@@ -39,6 +39,7 @@ def read_records(layout: Layout, rows: Sequence[Observation], sheets: Sequence[T
         is_rejected = name_key(own.get("review", "")) in _REJECTED
         row.deleted = is_rejected or own.get("deleted", "").casefold() in YES
         row.severity = read_severity(own.get("severity", ""), row.origin)
+        row.measured = read_severity(own.get("measured", ""), row.origin)
     if layout.kind is APP:
         _read_app_rows(layout, rows, cells)
     elif layout.kind is SURVEY:
@@ -94,7 +95,7 @@ def _read_survey_rows(
         # The desk's table holds several phones' rows.
         row.export = export._replace(title=own["export"]) if own.get("export") else export
         row.copy_of = own.get("copy_of") or None
-        if row.severity == _number(own.get("measured")):
+        if row.severity == row.measured:
             row.severity = None  # it is riceleaf's own figure
 
 

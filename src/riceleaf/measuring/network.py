@@ -11,15 +11,15 @@ from riceleaf.model.runtime import Session
 from riceleaf.photos import Pixels
 
 NETWORK = BUNDLED.with_name("outline.onnx")
-_SIDE = 224  # it is shown about this many pixels squared
-_STRIDE = 32  # each side must be a multiple of this
+SIDE = 224  # it is shown about this many pixels squared
+STRIDE = 32  # each side must be a multiple of this
 
 
 def leaf_map(pixels: Pixels) -> Floats:
     """The probability that each place is part of a leaf, on a coarse grid over the whole photo."""
-    zoom = _SIDE / math.sqrt(pixels[..., 0].size)
-    cells = [int(side * zoom / _STRIDE + 0.5) for side in pixels.shape[1::-1]]
-    size = (_STRIDE * np.clip(cells, 2, 32)).tolist()
+    zoom = SIDE / math.sqrt(pixels[..., 0].size)
+    cells = [int(side * zoom / STRIDE + 0.5) for side in pixels.shape[1::-1]]
+    size = (STRIDE * np.clip(cells, 2, 32)).tolist()
     small = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BILINEAR))
     return np.asarray(_session().run(["leaf"], {"pixels": small[None]})[0][0])
 

@@ -24,7 +24,6 @@ class SurveyPhoto(Observation):
 
     finding: Finding = field(default=Finding("unreadable"))
     keeps_answer: bool = False  # the phone's answer stands, as the phone saw the original photo
-    measured: float | None = None  # riceleaf's severity, which a person's outranks
     corrected_severity: float | None = None  # typed into an earlier `photos.csv`
     digest: str = ""  # empty if the file was not read
     perceptual_hash: bytes = b""  # empty unless its copies are to be searched for
@@ -58,7 +57,10 @@ def examine_photos(
                 one.answer = Answer(
                     d.verdict, d.label, d.confidence, candidates, d.diseased, d.model, d.scene
                 )
-            one.measured = severity_of(photo) if severity else None
+            # On paper, this figure is more exact than the phone's.
+            is_panicle = one.answer and one.answer.scene == "panicle"
+            if severity and not is_panicle and (percent := severity_of(photo)) is not None:
+                one.measured = percent
         except UnreadablePhotoError as error:
             if not one.answer or (one.answer.verdict == "unreadable" and not one.check):
                 one.remark(error.reason)

@@ -1,10 +1,10 @@
 """The HTTP API, with the page beside it."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import FastAPI, HTTPException, Path, Query, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
@@ -23,9 +23,11 @@ from riceleaf.web.asking import ask_router, refusing_wrong_answers
 from riceleaf.web.assets import media_type, page_files
 from riceleaf.web.docs import add_docs
 from riceleaf.web.limits import LIMITS, MB, Limits
+from riceleaf.web.outlining import outline_photo
 from riceleaf.web.refusals import Refusal, explain_refusals
-from riceleaf.web.uploads import FIELD, read_uploads
+from riceleaf.web.uploads import FIELD, Upload, read_uploads
 
+T = TypeVar("T")
 _PAGE_HEADERS = {
     "Cache-Control": "no-cache",
     "Content-Security-Policy": "frame-ancestors 'none'",  # index.html holds the rest
@@ -80,6 +82,20 @@ def create_app(
     workers = ThreadPoolExecutor(min(THREADS, 4), "diagnose")
     queued = 0
 
+    async def each_photo(request: Request, work: Callable[[Upload], T]) -> list[T]:
+        nonlocal queued
+        if queued >= limits.queue:
+            busy = f"The server is busy with {limits.queue} requests, its limit. Try again shortly."
+            raise HTTPException(503, busy, {"Retry-After": "1"})
+        queued += 1
+        try:
+            return [
+                await asyncio.wrap_future(workers.submit(work, upload))
+                async for upload in read_uploads(request, limits)
+            ]
+        finally:
+            queued -= 1
+
     @app.post(
         "/v1/diagnose",
         response_model_exclude_unset=True,
@@ -88,24 +104,20 @@ def create_app(
     )
     async def diagnose(request: Request, options: Annotated[Options, Query()]) -> list[Answer]:
         """One record for each photo, in order. A broken photo is `unreadable`; the rest go on."""
-        nonlocal queued
         with refusing_wrong_answers():
             given = parse_answers(options.answer, opened.info.crop)
-        if queued >= limits.queue:
-            busy = f"The server is busy with {limits.queue} requests, its limit. Try again shortly."
-            raise HTTPException(503, busy, {"Retry-After": "1"})
-        queued += 1
-        try:
-            leaves = [
-                await asyncio.wrap_future(
-                    workers.submit(answer_photo, upload, opened, options, limits.photo_pixels)
-                )
-                async for upload in read_uploads(request, limits)
-            ]
-        finally:
-            queued -= 1
+        leaves = await each_photo(
+            request, lambda upload: answer_photo(upload, opened, options, limits.photo_pixels)
+        )
         found = answer_together(leaves, opened.info, options) if options.together else leaves
         return [ask(record, given, opened.info.crop) for record in found] if given else found
+
+    @app.post("/v1/outline", include_in_schema=False)  # only the page needs it
+    async def outline(request: Request) -> Response:
+        maps = await each_photo(request, lambda upload: outline_photo(upload, limits.photo_pixels))
+        if len(maps) > 1:
+            raise HTTPException(422, "Send one photo at a time.")
+        return Response(maps[0], media_type="image/png")
 
     app.include_router(ask_router(opened.info))
 

@@ -13,6 +13,7 @@ from riceleaf.diagnosis.verdicts import CLEAR_ODDS, MAX_CANDIDATES
 from riceleaf.diseases import counting, names
 from riceleaf.diseases.guide import entry_key
 from riceleaf.diseases.signs import SIGNS, UNCLEAR
+from riceleaf.measuring import network
 from riceleaf.model.metadata import ModelInfo
 from riceleaf.photos import MAX_PIXELS
 from riceleaf.tables.writing import FORMULA_STARTS
@@ -42,6 +43,7 @@ RULES = {
     "clear_odds": CLEAR_ODDS,
     "signs": list(SIGNS),
     "unclear_sign": UNCLEAR,
+    "outline": {"side": network.SIDE, "stride": network.STRIDE},
     "max_pixels": MAX_PIXELS,
     "photo_suffixes": sorted(PHOTO_SUFFIXES),
     "formula_starts": FORMULA_STARTS,

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 
 from riceleaf.core.files import StrPath
 from riceleaf.core.results import Results
+from riceleaf.measuring.network import NETWORK
 from riceleaf.model import Model, open_model
 from riceleaf.web import npm
 from riceleaf.web.assets import as_json, media_type, page_files
@@ -55,7 +56,11 @@ def site(
     with Results(out, names, overwrite) as results:
         fetched = npm.fetch(RUNTIME, [_RUNTIME_SCRIPT, _RUNTIME_BINARY])
         files["runtime/ort.js"] = fetched[_RUNTIME_SCRIPT]  # some hosts do not know .mjs
-        large = {"network": opened.path.read_bytes(), "runtime": fetched[_RUNTIME_BINARY]}
+        large = {
+            "network": opened.path.read_bytes(),
+            "outline": NETWORK.read_bytes(),
+            "runtime": fetched[_RUNTIME_BINARY],
+        }
         for name, content in _release(files, large).items():
             (results.draft / name).parent.mkdir(parents=True, exist_ok=True)
             (results.draft / name).write_bytes(content)

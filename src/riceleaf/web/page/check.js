@@ -2,17 +2,16 @@
 
 import { runJob } from "./dialog.js";
 import { go, h } from "./dom.js";
+import { engine } from "./engine/chosen.js";
 import { markCopies } from "./history/copies.js";
 import { attachPosition, locate } from "./history/position.js";
+import { measureWaiting, stopMeasuring } from "./history/severity.js";
 import { addLeaf, newId } from "./history/store.js";
 import { thumbnail } from "./photos.js";
 import { choices, settings } from "./settings.js";
 import { Problem, Unreadable, say } from "./words.js";
 
 const MAX_PHOTOS = 1000;
-
-// An engine has `ready()`, and `examine(file, signal)` for { diagnosis, heatmap, photo }.
-const engine = await import(`./engine/${settings.engine}.js`);
 
 /** The files that a stopped check did not reach, by visit id, for as long as the page is open. */
 export const leftOver = new Map();
@@ -32,6 +31,7 @@ async function checkInto(visit, arriving, findPosition, openLeaf) {
   let position, saving, last;
   let done = 0;
   await runJob(async ({ show, count, signal }) => {
+    stopMeasuring();
     show(say("checking_one"));
     const files = await arriving;
     if (!files.length) throw new Problem("no_photos");
@@ -63,6 +63,7 @@ async function checkInto(visit, arriving, findPosition, openLeaf) {
   await saving;
   if (last) go(`#/visit/${visit.id}${openLeaf ? `/${last.id}` : ""}`);
   markCopies(); // now, or the history would be slow to open
+  measureWaiting();
 }
 
 async function examine(file, signal) {
@@ -75,6 +76,7 @@ async function examine(file, signal) {
     confirmed: "",
     changed: 0,
     exportedAs: [],
+    measurement: null,
   };
   try {
     const { photo, ...findings } = await engine.examine(file, signal);

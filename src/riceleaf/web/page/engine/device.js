@@ -7,10 +7,11 @@ import { KEPT_PIXELS, asJpeg, openPhoto, pixelsOf, shrink } from "../photos.js";
 import { settings } from "../settings.js";
 import { mustInstallFirst, showProgress, showStatus } from "../views/status.js";
 import { Problem } from "../words.js";
+import { ask } from "./ask.js";
 
 const FIRST_PAUSE = 15_000;
 const HOUR = 3_600_000;
-let starting, timer, preparedAt;
+let starting, timer, preparedAt, storing, hasOutliner;
 let pause = FIRST_PAUSE;
 
 /** Resolves to the worker. After a failure, the next call starts afresh. */
@@ -27,6 +28,21 @@ export async function examine(file) {
   return { ...findings, photo };
 }
 
+export async function outline(photo, image) {
+  const worker = await ready();
+  // The first diagnosis does not wait for this network. It arrives with the rest of the app.
+  if (!(await storedRelease())) await storing;
+  const outliner = !hasOutliner && (await download(settings.downloads.outline, () => {}));
+  const map = await ask(worker, { outline: { image, outliner } });
+  hasOutliner = true;
+  return map;
+}
+
+const download = (files, report) =>
+  read(files, report).catch((error) => {
+    throw new Problem("download_failed", {}, error.message);
+  });
+
 /** Starts the model unless it runs, and then stores or updates the app. */
 function prepare() {
   clearTimeout(timer);
@@ -36,7 +52,7 @@ function prepare() {
     .then(
       () => {
         recovered();
-        return keepOffline(true, prepare);
+        return (storing = keepOffline(true, prepare));
       },
       async (error) => {
         starting = undefined;
@@ -59,9 +75,7 @@ function schedule(signalFailed) {
 async function start() {
   showStatus("starting", "news");
   const { network, runtime } = settings.downloads;
-  const parts = await read([...network, ...runtime], showProgress("downloading")).catch((error) => {
-    throw new Problem("download_failed", {}, error.message);
-  });
+  const parts = await download([...network, ...runtime], showProgress("downloading"));
   showStatus("starting", "news");
   const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
   try {
@@ -69,24 +83,12 @@ async function start() {
       network: parts.slice(0, network.length),
       runtime: parts.slice(network.length),
     };
-    await ask(worker, { start: { ...packed, settings } }, []);
+    await ask(worker, { start: { ...packed, settings } });
   } catch (error) {
     worker.terminate();
     throw error;
   }
   return worker;
-}
-
-function ask(worker, message, transfer) {
-  const { port1, port2 } = new MessageChannel();
-  return new Promise((resolve, reject) => {
-    port1.onmessage = ({ data }) =>
-      data.error ? reject(new Problem("cannot_run", {}, data.error)) : resolve(data);
-    // An event without a message means that the worker's scripts did not arrive.
-    worker.onerror = ({ message }) =>
-      reject(new Problem(message ? "cannot_run" : "download_failed", {}, message));
-    worker.postMessage(message, [port2, ...transfer]);
-  }).finally(() => port1.close());
 }
 
 // Until it is installed, an iPhone downloads the model only to check a photo.

@@ -1,15 +1,15 @@
 // The resize rule of docs/model-format.md. A canvas scales in its own way in each browser, enough
 // to change answers. So it takes a photo down to a megapixel at most, and this filter does the rest.
 
-/** The whole ImageData, stretched to `size` × `size` RGB bytes. */
-export function resize({ data, width, height }, size) {
+/** The whole ImageData, stretched to `size` × `rows` RGB bytes. */
+export function resize({ data, width, height }, size, rows = size) {
   const across = taps(width, size);
   const narrow = new Uint8Array(height * size * 3);
   for (let y = 0; y < height; y++) filter(across, data, y * width * 4, 4, narrow, y * size * 3, 3);
-  const down = taps(height, size);
-  const square = new Uint8Array(size * size * 3);
-  for (let x = 0; x < size; x++) filter(down, narrow, x * 3, size * 3, square, x * 3, size * 3);
-  return square;
+  const down = taps(height, rows);
+  const small = new Uint8Array(rows * size * 3);
+  for (let x = 0; x < size; x++) filter(down, narrow, x * 3, size * 3, small, x * 3, size * 3);
+  return small;
 }
 
 /** For each output pixel, its first source pixel and a triangle of weights from there. */

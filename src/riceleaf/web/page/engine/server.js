@@ -1,6 +1,6 @@
 // The engine of `riceleaf serve`: each photo goes to the HTTP API.
 
-import { keptCopy, openPhoto, smallCopy } from "../photos.js";
+import { keptCopy, openPhoto, pixelsOf, shrink, smallCopy } from "../photos.js";
 import { settings } from "../settings.js";
 import { Problem, Unreadable } from "../words.js";
 
@@ -21,6 +21,16 @@ export async function examine(file, signal) {
   // The server was restarted with another model, whose labels this page does not have.
   if (model !== settings.model.name) throw new Problem("model_changed");
   return { diagnosis, heatmap, photo: photo ?? fromDataUrl(preview) };
+}
+
+export async function outline(photo) {
+  const response = await post("v1/outline", await smallCopy(photo), new AbortController().signal);
+  if (!response?.ok) throw await problemOf(response);
+  const picture = await createImageBitmap(await response.blob());
+  const { data, width, height } = pixelsOf(shrink(picture, Infinity));
+  picture.close();
+  const shares = Float32Array.from({ length: width * height }, (_, at) => data[4 * at] / 255);
+  return { data: shares, width, height };
 }
 
 /** The copy to keep, and functions that make each upload. The original gets the command's answer. */
@@ -44,26 +54,31 @@ async function prepare(file) {
 
 /** A proxy has a limit of its own. Over it, some answer 413 and others drop the connection. */
 async function sendLargest([upload, ...smaller], preview, signal) {
-  const response = await post(await upload(), preview, signal);
+  const url = `v1/diagnose?heatmap=true&cause=true&preview=${preview}`;
+  const response = await post(url, await upload(), signal);
   signal.throwIfAborted();
   if (smaller.length && (!response || response.status === 413)) {
     return sendLargest(smaller, preview, signal);
   }
-  if (!response) throw new Problem("server_away");
-  const { ok, status } = response;
-  const answer = (await response.json().catch(() => null)) ?? {};
-  const detail = answer.detail ?? `HTTP ${status}`;
-  if (ok && answer[0]?.verdict) return answer[0];
-  if (status === 413) throw new Unreadable("unreadable_large", {}, detail);
-  if (BUSY.includes(status)) throw new Problem("server_busy", {}, detail);
-  throw new Problem(status >= 500 || status === 408 ? "server_away" : "server_refused", {}, detail);
+  const answer = response?.ok && (await response.json().catch(() => null));
+  if (answer?.[0]?.verdict) return answer[0];
+  throw await problemOf(response);
+}
+
+async function problemOf(response) {
+  if (!response) return new Problem("server_away");
+  const { status } = response;
+  const detail = (await response.json().catch(() => null))?.detail ?? `HTTP ${status}`;
+  if (status === 413) return new Unreadable("unreadable_large", {}, detail);
+  if (BUSY.includes(status)) return new Problem("server_busy", {}, detail);
+  const isAway = status >= 500 || status === 408;
+  return new Problem(isAway ? "server_away" : "server_refused", {}, detail);
 }
 
 /** Waits out a busy server. Resolves to null if no answer comes. */
-async function post(upload, preview, signal) {
+async function post(url, upload, signal) {
   const body = new FormData();
   body.append("photos", upload, "photo");
-  const url = `v1/diagnose?heatmap=true&cause=true&preview=${preview}`;
   for (let attempt = 1; ; attempt++) {
     // A weak signal tends to hang, not to fail.
     const stopper = new AbortController();

@@ -36,6 +36,8 @@ export const COLUMNS = {
   copy_of: ({ leaf }) => leaf.copyOf,
   accuracy: ({ visit }) => visit.position?.metres,
   scene: ({ diagnosis }) => diagnosis.scene,
+  measured_severity: ({ leaf }) => leaf.measurement?.severity,
+  yellowing: ({ leaf }) => leaf.measurement?.yellowing,
 };
 
 /** A finding, with its `visit` and `leaf`, for each photo. Oldest first. */

@@ -3,7 +3,7 @@
 //
 //  visits: { id, time, plot, position?, unplaced?, together, unchecked, model, leaves }
 //    leaf: { id, time, utcOffset, changed, name, diagnosis, answers?, confirmed, heatmap,
-//            thumbnail, fingerprint?, copyOf?, exportedAs }
+//            thumbnail, fingerprint?, copyOf?, exportedAs, measurement? }
 //  photos: JPEG bytes by leaf id, apart so that listing the history does not load them
 // deleted: { id, changed } for each deleted leaf, so that later exports can withdraw it
 
@@ -136,8 +136,11 @@ export async function changeVisit(id, change, fresh) {
   return !visit ? "gone" : isSaved(visit) ? "saved" : "not_saved";
 }
 
-/** Applies `note` to the leaves that `picks` picks. It is the app's own note, so it may fail. */
-export async function annotate(picks, note) {
+/**
+ * Applies `note` to the leaves that `picks` picks, in one visit or in all. It is the app's own
+ * note, so it may fail.
+ */
+export async function annotate(picks, note, visitId) {
   function annotated(visit) {
     const leaves = completed(visit).leaves.filter(picks);
     if (leaves.length) revise(visit, () => leaves.forEach(note));
@@ -145,7 +148,7 @@ export async function annotate(picks, note) {
   }
   unsaved.visits.forEach(annotated);
   await transact("readwrite", ({ visits }) => {
-    visits.getAll().onsuccess = ({ target }) =>
+    visits.getAll(visitId).onsuccess = ({ target }) =>
       target.result.filter(annotated).forEach((visit) => visits.put(visit));
   }).catch(() => {});
 }

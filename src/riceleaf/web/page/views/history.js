@@ -6,10 +6,12 @@ import { markCopies } from "../history/copies.js";
 import { asTable, asZip, exportHistory, exportName, select } from "../history/export.js";
 import { findingsOf, hasPhoto } from "../history/findings.js";
 import { CONFIRMED, plotTag, rowsOf } from "../history/rows.js";
+import { measureWaiting, waitingLeaves } from "../history/severity.js";
 import { eraseAll, listDeleted, listVisits, onErase } from "../history/store.js";
 import { say, when } from "../words.js";
 import { plotsOf, statusLine } from "./fields.js";
 import { positionWarning } from "./position.js";
+import { severityLine } from "./severity.js";
 import { tallies } from "./tally.js";
 import { headline, provenance, restsOn, row, severalTitle } from "./verdict.js";
 
@@ -22,6 +24,7 @@ export async function historyView(notes) {
   await markCopies();
   const deleted = await listDeleted();
   const { visits, complete } = await listVisits();
+  if (waitingLeaves(visits).length) measureWaiting();
   const plots = plotsOf(visits);
   if (!plots.includes(notes.plot)) notes.plot = "";
   const { plot } = notes;
@@ -77,6 +80,7 @@ function visitRow(visit) {
     [
       ...provenance(whole, leaves, model),
       restsOn(whole),
+      leaves.length === 1 && severityLine(leaves[0]),
       unchecked.length && say("unchecked", { count: unchecked.length }),
       plot,
       warning,
@@ -100,6 +104,7 @@ function exports(visits, deleted, plot) {
   const rows = select(rowsOf(visits), ofPlot);
   const elsewhere = rows.filter(({ visit }) => plot && visit.plot !== plot).length;
   async function saveTable() {
+    await finishMeasuring();
     download(await exportHistory(ofPlot, asTable), exportName("history", plot, "csv"));
   }
   function zipButton(key, kind, tags) {
@@ -115,7 +120,7 @@ function exports(visits, deleted, plot) {
     }
     return h(
       "button",
-      { disabled: !total, onclick: () => runJob(job) },
+      { disabled: !total, onclick: () => finishMeasuring().then(() => runJob(job)) },
       say(key, { count: total }),
     );
   }
@@ -130,6 +135,16 @@ function exports(visits, deleted, plot) {
     hint("export_moved", elsewhere),
     rows.some(({ visit }) => visit.position) &&
       h("p", { class: "warning notice" }, say("export_positions")),
+  );
+}
+
+/** If the user stops this, the export goes on without the missing figures. */
+async function finishMeasuring() {
+  if (!waitingLeaves((await listVisits()).visits).length) return;
+  await runJob(({ count }) =>
+    measureWaiting((done, all) =>
+      count(say("measuring", { number: done + 1, count: all }), done, all),
+    ),
   );
 }
 

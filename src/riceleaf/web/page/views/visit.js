@@ -16,6 +16,7 @@ import { picker } from "./pickers.js";
 import { positionLine, positionWarning } from "./position.js";
 import { answersSoFar, question } from "./questions.js";
 import { record } from "./record.js";
+import { severity, severityLine } from "./severity.js";
 import { banner, headline, provenance, restsOn, row, severalTitle } from "./verdict.js";
 
 export async function visitView(id = "", leafId) {
@@ -67,6 +68,7 @@ async function leafView(visit, leaf, position) {
         photo && (await figure(photo, leaf)),
         sign && h("p", { class: "seen" }, say("seen", { sign: catalogue.signs[sign] })),
         hasPhoto(leaf) && confirmation(visit, [leaf], redraw),
+        severity(visit, leaf, photo),
       ],
       [
         next,
@@ -88,6 +90,7 @@ function severalView(visit, position) {
         leaf.name,
         !counted.has(leaf) && !each[i].confirmed && say("not_counted"),
         ...provenance(each[i], [leaf], model),
+        severityLine(leaf),
       ]);
     const note = finding?.confirmed ? provenance(finding, leaves, model).at(-1) : restsOn(finding);
     const heading = finding ? banner(finding, model, note) : h("h1", {}, severalTitle(leaves));
@@ -113,7 +116,8 @@ function begun(finding, model) {
   const { subject, inquiry, confirmed } = finding;
   if (!subject || inquiry || confirmed || subject.declined) return finding;
   const { verdict, candidates, cause } = subject.diagnosis;
-  const asks = verdict === "unsure" && (candidates.length || ["unfamiliar", "panicle"].includes(cause));
+  const asks =
+    verdict === "unsure" && (candidates.length || ["unfamiliar", "panicle"].includes(cause));
   return { ...finding, inquiry: asks ? inquiryOf(subject.diagnosis, {}, model) : null };
 }
 
