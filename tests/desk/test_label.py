@@ -4,6 +4,7 @@ import os
 import shutil
 import threading
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -66,7 +67,7 @@ def photos(pile_folder, model):
 
 
 def truth(name):
-    return str(name).rpartition("/")[2].partition("-")[0]
+    return Path(name).name.partition("-")[0]
 
 
 def rows(path):
@@ -294,7 +295,7 @@ def test_a_tables_own_labels_are_kept_but_a_models_are_not(home, model):
     table = (
         f"path,label,verdict,confirmed\n{first},tungro,diagnosed,blast\n{second},hispa,diagnosed,"
     )
-    (home / "results.csv").write_text(table)
+    (home / "results.csv").write_text(table, "utf-8")
     chosen = riceleaf.label(home / "results.csv", home / "out", model, suggest=5)
     assert [row["label"] for row in rows(home / "out" / "labels.csv")] == ["blast"]
     assert [row["path"].rpartition("/")[2] for row in rows(chosen)] == [second.name]
