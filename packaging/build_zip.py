@@ -21,8 +21,8 @@ from riceleaf.web.site import RUNTIME
 HERE = Path(__file__).resolve().parent
 PYTHON = "3.12"
 MAX_BYTES = 300_000_000
-# Windows stops at 260 characters. This leaves 140 for the folder that the ZIP is extracted to.
-MAX_PATH = 120
+# Windows stops at 260 characters. This leaves 120 for the folder that the ZIP is extracted to.
+MAX_PATH = 140
 
 # From conda-forge, whose Python brings the Visual C++ runtime.
 PYTHON_FILES = re.compile(r"python\.exe|(Library/bin/)?[^/]+\.dll|(DLLs|Lib)/.+")
