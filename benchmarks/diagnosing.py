@@ -18,7 +18,6 @@ from riceleaf.core.threads import THREADS
 from riceleaf.dataset.reader import read_dataset
 from riceleaf.model import Model, open_model
 from riceleaf.model.writing import save_model
-from riceleaf.photos import read_pixels
 from riceleaf.training.packaging.quantisation import quantise
 
 ROWS = [
@@ -41,7 +40,7 @@ def int8_light_cnn(collection: Path, out: Path) -> Model:
 
 
 def one_image(model: Model, photo: Path) -> float:
-    pixels = read_pixels(photo, model.info.resize.size)
+    pixels = model.info.resize.pixels(photo)
     return statistics.median(repeat(lambda: model.read(pixels), number=1, repeat=300))
 
 

@@ -18,7 +18,7 @@ from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.guard import OutputFile
 from riceleaf.diagnosis.heatmaps import draw_heatmap
 from riceleaf.diagnosis.verdicts import judge, judge_together
-from riceleaf.photos import Photo, read_pixels
+from riceleaf.photos import Photo
 
 LEAVES = {"a.jpg": "blast", "north/a.jpg": "healthy", "north/b.jpg": "brown_spot"}
 
@@ -222,8 +222,7 @@ def test_embeddings_are_the_models_features_in_either_format(diagnose, model_pat
     diagnose("plot --embeddings e.npz --output r.json")
     diagnose("plot --embeddings e.csv")
     model, stored = riceleaf.Model(model_path), np.load("e.npz")
-    size = model.info.resize.size
-    expected = [model.read(read_pixels(path, size)).features for path in stored["paths"]]
+    expected = [model.read(model.info.resize.pixels(path)).features for path in stored["paths"]]
     assert len(expected) == 3 and np.array_equal(stored["embeddings"], expected)
     assert np.array_equal(np.float32([list(row.values())[1:] for row in rows("e.csv")]), expected)
     assert "embedding" not in Path("r.json").read_text()

@@ -21,6 +21,7 @@ import riceleaf
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.tree import find_photos
 from riceleaf.model import LITE, OUTPUTS, Model, open_model
+from riceleaf.model.metadata import Resize
 from riceleaf.photos import read_pixels
 
 pytest.importorskip("onnx2tf", reason="needs the [litert] extra")
@@ -168,7 +169,7 @@ def test_a_check_on_no_photos_does_not_pass():
     from riceleaf.exporting.trials import Trials
 
     with pytest.raises(RiceleafError, match="no readable photo"):
-        list(Trials([b"no photo"], 48))
+        list(Trials([b"no photo"], Resize(size=48)))
 
 
 def test_a_file_that_answers_differently_is_not_kept(tmp_path, monkeypatch):

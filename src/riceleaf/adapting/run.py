@@ -73,7 +73,7 @@ def adapt(
             base.info.labels,
             columns=columns,
             also=lambda _, photo: read(photo, base),
-            larger=[base.info.resize.size],
+            larger=[base.info.resize.view_size],
         )
         rare = rare_classes(dataset.samples) if skip_rare else set()
         if rare == set(dataset.labels):

@@ -53,7 +53,7 @@ def audit(
             class_folders=not unlabelled,
             columns=columns,
             also=lambda s, photo: examined.update({(s.path, s.label): examine(s, photo, opened)}),
-            larger=[opened.info.resize.size],
+            larger=[opened.info.resize.view_size],
         )
         found = _findings(dataset, [examined[s.path, s.label] for s in dataset.samples], opened)
         groups = sorted(

@@ -34,7 +34,7 @@ def read(
     """The network's outputs, and the photo's flaw. `change` is a stress, with its name."""
 
     def compute() -> dict[str, Any]:
-        decoded = photo.decoded(size := model.info.resize.size)
+        decoded, size = photo.decoded(model.info.resize.view_size), model.info.resize.size
         decoded = change[1](decoded) if change else decoded
         pixels = decoded.pixels(size)
         outputs = {

@@ -72,7 +72,7 @@ def diagnose_each(
         Path(heatmaps).mkdir(parents=True, exist_ok=True)
 
     def diagnose_one(photo: PhotoSteps, path: str | None) -> Diagnosis:
-        seen, size = examine(photo, opened, path), opened.info.resize.size
+        seen, size = examine(photo, opened, path), opened.info.resize.view_size
         extras: dict[str, object] = {}
         if seen.reading and heatmaps is not None:
             file = heatmaps / listed.picture_path(photo, size, heatmap_kind(seen.diagnosis))

@@ -22,7 +22,7 @@ from riceleaf.evaluation.stress import stressed
 from riceleaf.inputs.observation import grouped
 from riceleaf.model import Model, Reading
 from riceleaf.model.metadata import ModelInfo
-from riceleaf.photos import PhotoSteps, read_pixels
+from riceleaf.photos import PhotoSteps
 from riceleaf.tables.estimate import Estimate
 
 _TIMED_RUNS = 10
@@ -128,8 +128,7 @@ def assess_by(predictions: Sequence[Prediction], column: str) -> dict[str, Asses
 
 def measure_cost(model: Model, sample: Sample | None = None) -> Cost:
     """A model's size, and the network's time for one photo: the sample, or else a grey one."""
-    size = model.info.resize.size
-    pixels = read_pixels(sample.path, size) if sample else np.full((size, size, 3), 128, np.uint8)
+    pixels = model.info.resize.pixels(sample.path if sample else np.full((1, 1, 3), 128, np.uint8))
     seconds = []
     for _ in range(_TIMED_RUNS):
         start = time.perf_counter()

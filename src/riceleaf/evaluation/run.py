@@ -57,7 +57,7 @@ def evaluate(
             labels,
             columns=columns,
             also=read_if_scored,
-            larger=[opened.info.resize.size],
+            larger=[opened.info.resize.view_size],
         )
         _check_columns(dataset, groupings)
         new = unseen(dataset.samples, opened)

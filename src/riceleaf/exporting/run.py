@@ -53,7 +53,7 @@ def export(
     if format != "litert":
         raise UsageError(f"The only format is litert, not {format}.")
     opened = open_model(model)
-    trials = Trials(photos, opened.info.resize.size)
+    trials = Trials(photos, opened.info.resize)
     with Results(out, [_METADATA, _NETWORK], overwrite) as results:
         note(f"Converting {opened.info.name}.")
         metadata = opened.info.model_dump_json(indent=1) + "\n"

@@ -8,7 +8,8 @@ from PIL import Image
 from riceleaf.core.errors import RiceleafError, UnreadablePhotoError
 from riceleaf.core.progress import note, track
 from riceleaf.inputs.photo_list import PhotoList
-from riceleaf.photos import Pixels, Source, read_pixels
+from riceleaf.model.metadata import Resize
+from riceleaf.photos import Pixels, Source
 
 _PATTERN_SIDES = (2, 3, 5, 8, 16, 32, 64, 128)  # from broad washes to fine grain
 
@@ -16,16 +17,16 @@ _PATTERN_SIDES = (2, 3, 5, 8, 16, 32, 64, 128)  # from broad washes to fine grai
 class Trials:
     """Yields each photo's pixels, or patterns of colour. Names and skips an unreadable photo."""
 
-    def __init__(self, photos: Source | Iterable[Source] | None, size: int) -> None:
+    def __init__(self, photos: Source | Iterable[Source] | None, resize: Resize) -> None:
         self._sources = PhotoList(_patterns() if photos is None else photos)
-        self._size = size
+        self._resize = resize
         self.unreadable = 0
 
     def __iter__(self) -> Iterator[Pixels]:
         found = False
         for source in track(self._sources, "Checking"):
             try:
-                pixels = read_pixels(source, self._size)
+                pixels = self._resize.pixels(source)
             except UnreadablePhotoError as error:
                 note(f"Left out {source if isinstance(source, str) else 'a photo'}: {error.reason}")
                 self.unreadable += 1

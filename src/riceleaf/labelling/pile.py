@@ -83,7 +83,7 @@ class Pile:
 
     def _open(self, id_: str, store: FrameStore) -> PilePhoto | str:
         """The photo, or why it cannot be read."""
-        photo = PhotoSteps(path := self.paths[id_], [self._model.info.resize.size])
+        photo = PhotoSteps(path := self.paths[id_], [self._model.info.resize.view_size])
         try:
             sample = inspect_photo(Observation(path), photo, store)
             return PilePhoto(id_, sample, read(photo, self._model)[0])

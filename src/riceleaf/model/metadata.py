@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from riceleaf.photos import Pixels, Source, read_photo
+
 FORMAT_VERSION = 1
 INFO_KEY = "riceleaf"  # metadata entries of the ONNX file
 SEEN_KEY = "riceleaf.seen"
@@ -15,6 +17,20 @@ class Resize(BaseModel):
 
     rule: Literal["stretch-bilinear"] = "stretch-bilinear"
     size: int = Field(gt=0, le=2048)
+    closer_look: int | None = Field(
+        default=None,
+        gt=0,
+        le=2048,
+        description="The size at which the file itself looks at the photo, and then at a part.",
+    )
+
+    @property
+    def view_size(self) -> int:
+        """What a network sees at once. A photo is decoded finely enough for this size."""
+        return self.closer_look or self.size
+
+    def pixels(self, source: Source) -> Pixels:
+        return read_photo(source, self.view_size).pixels(self.size)
 
 
 class Thresholds(BaseModel):

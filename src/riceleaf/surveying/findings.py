@@ -46,7 +46,7 @@ def examine_photos(
     """Diagnose and measure each photo, and describe those whose `id()` is in `searched`."""
 
     def examine(one: SurveyPhoto) -> None:
-        photo = PhotoSteps(one.path, larger=[model.info.resize.size, *[READ_SIZE] * severity])
+        photo = PhotoSteps(one.path, larger=[model.info.resize.view_size, *[READ_SIZE] * severity])
         try:
             if id(one) in searched:
                 sample = inspect_photo(Observation(one.path), photo, store)

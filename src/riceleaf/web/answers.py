@@ -64,7 +64,7 @@ def answer_photo(upload: Upload, model: Model, options: Options, max_pixels: int
         grid = seen.reading.heatmap if seen.reading else None
         extras["heatmap"] = None if grid is None else grid.astype(float).round(3).tolist()
     if options.preview:
-        decoded = photo.decoded(model.info.resize.size) if seen.reading else None
+        decoded = photo.decoded(model.info.resize.view_size) if seen.reading else None
         extras["preview"] = decoded and decoded.preview(_PREVIEW_SIDE, quality=90)
     return _answer(seen.diagnosis, options, extras)
 
