@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from bundling.scene_views import things
 from common import arguments, markdown
 from PIL import Image
 from scipy.stats import bootstrap
@@ -30,7 +31,6 @@ from riceleaf.evaluation.calibration import (
 )
 from riceleaf.evaluation.scores import share
 from riceleaf.model import Model, open_model
-from riceleaf.photos import read_pixels
 from riceleaf.tables.estimate import Estimate
 
 COLLECTIONS = ("sulawesi", "cortez", "iot-field", "shrestha", "rahman")
@@ -99,6 +99,10 @@ def not_rice(one: Prediction) -> bool:
     return one.diagnosis.verdict == "not_rice"
 
 
+def panicle(one: Prediction) -> bool:
+    return one.diagnosis.scene == "panicle"
+
+
 def verdict_figures(found: Sequence[Prediction]) -> dict[str, str]:
     sick = [one for one in found if one.sample.label != HEALTHY]
     healthy = [one for one in found if one.sample.label == HEALTHY]
@@ -113,7 +117,10 @@ def verdict_figures(found: Sequence[Prediction]) -> dict[str, str]:
         "Healthy, but `diseased` is true": share_of(healthy, lambda p: p.diagnosis.diseased),
         "Sick, but diagnosed healthy": share_of(sick, lambda p: p.diagnosis.label == HEALTHY),
         "Called `not_rice`": share_of(found, not_rice),
-        "Asked for again, from closer": share_of(found, lambda p: p.diagnosis.cause == "too_far"),
+        "Called a panicle": share_of(found, panicle),
+        "Asked for again, from closer": share_of(
+            found, lambda p: p.diagnosis.cause in ("too_far", "plants")
+        ),
     }
 
 
@@ -140,14 +147,44 @@ def doubtful_rows(found: Sequence[Prediction]) -> list[tuple[str, ...]]:
     return rows
 
 
+def shipped_figures(found: Sequence[Prediction]) -> dict[str, str]:
+    """With the thresholds in the file, which these same photos set."""
+
+    def of_class(label: str) -> list[Prediction]:
+        return [one for one in found if one.sample.label == label]
+
+    return {
+        "Shipped: diagnosed": share_of(found, diagnosed),
+        "Shipped: right when diagnosed": share_of(filter(diagnosed, found), lambda p: p.right),
+        "Shipped: blight diagnosed": share_of(
+            of_class("bacterial_leaf_blight"), lambda p: diagnosed(p) and p.right
+        ),
+        "Shipped: hispa diagnosed healthy": share_of(
+            of_class("hispa"), lambda p: p.diagnosis.label == HEALTHY
+        ),
+    }
+
+
 def other_photos(model: Model, data: Path) -> dict[str, str]:
     """As the shipped file judges them. None of these set anything."""
+
+    def predicted(photos: Path | list[Path]) -> list[Prediction]:
+        samples = read_dataset(photos, unlabelled=True, class_folders=False).samples
+        return predict(model, distinct(samples))
+
     figures = {}
     for name in ("unknown-problems", "not-rice/maize", "not-rice/leaves-on-paper"):
-        samples = read_dataset(data / name, unlabelled=True, class_folders=False).samples
-        found = predict(model, distinct(samples))
+        found = predicted(data / name)
         figures[f"`{name}`: diagnosed"] = share_of(found, diagnosed)
         figures[f"`{name}`: `not_rice`"] = share_of(found, not_rice)
+    left_out = predicted(things(data, left_out=True))
+    figures["Things of categories left out of training: `not_rice`"] = share_of(left_out, not_rice)
+    figures["The same: diseased or diagnosed"] = share_of(
+        left_out, lambda p: p.diagnosis.diseased is not None
+    )
+    figures["False smut: named as a panicle"] = share_of(
+        predicted(data / "unknown-problems/false_smut"), panicle
+    )
     return figures
 
 
@@ -163,7 +200,7 @@ def heatmap_area(model: Model, folder: Path) -> str:
     for path in sorted(folder.glob("*.mask.png")):
         [photo] = set(folder.glob(path.name.replace(".mask.png", ".*"))) - {path}
         mask = Image.open(path).convert("L")
-        heat = Image.fromarray(model.read(read_pixels(photo, model.info.resize.size)).heatmap)
+        heat = Image.fromarray(model.read(model.info.resize.pixels(photo)).heatmap)
         heat = heat.resize(mask.size, Image.Resampling.BILINEAR)
         if 0 < (lesion := np.ravel(mask) > 127).mean() < 1:  # else there is no curve
             areas.append(roc_auc_score(lesion, np.ravel(heat)))
@@ -186,7 +223,9 @@ def main() -> None:
         for name in COLLECTIONS
     }
     figures = {"Mean of the five collections' balanced accuracies": mean_of_collections(trusted)}
-    figures |= verdict_figures(trusted) | other_photos(model, args.data)
+    figures |= verdict_figures(trusted)
+    figures |= shipped_figures([one for one in shipped if not is_doubtful(one.sample, doubtful)])
+    figures |= other_photos(model, args.data)
     figures["Same top class after a turn of 30°"] = same_when_turned(model, shipped)
     figures["Heat map on crops of training leaves: area under the ROC curve"] = heatmap_area(
         model, args.data / "masks/uci-crops"

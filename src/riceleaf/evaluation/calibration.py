@@ -168,8 +168,9 @@ def fit_thresholds(
     def holds(label: str, level: float) -> bool:
         answered = answerable & (top == label) & (confidence >= level)
         hits = round(weights[answered & right].sum(), 6)
-        if is_healthy(label):  # what matters is how many sick leaves it clears
+        if is_healthy(label):  # its level is proven by the sick leaves that it does not clear
             missed = weights[answered & sick].sum()
+            hits = round(weights[(top == label) & right].sum(), 6)
             sound = missed <= _MOST_MISSED * weights[sick].sum() and level >= standard.healthy_floor
         else:
             sound = hits >= standard.precision * weights[answered].sum()

@@ -83,7 +83,7 @@ def package(
     if int8:
         model, trial = try_int8(model, exact, split)
 
-    info, folds = _calibrated(model, job, val, calibration)
+    info, folds = calibrated(model, val, calibration, recipe.candidates_only, bool(job.others))
     job.card.add_to(info)
     proto = onnx.load(path)
     add_temperature(proto, info.card.temperature)
@@ -136,8 +136,12 @@ def _describe(engine: Engine, dataset: Dataset, split: Split, weights_tag: str) 
     )
 
 
-def _calibrated(
-    model: Model, job: Job, val: Sequence[Sample], outside: Sequence[Sample]
+def calibrated(
+    model: Model,
+    val: Sequence[Sample],
+    outside: Sequence[Sample],
+    never: Sequence[str],
+    knows_others: bool,
 ) -> tuple[ModelInfo, dict[str, Assessment]]:
     """Calibrate on photos from `outside` the training collections, or else on `val`.
 
@@ -152,7 +156,7 @@ def _calibrated(
             )
         names = sorted({Path(sample.collection).name for sample in samples})
         model.info.card.data["calibrated_on"], source = names, f"photos from {', '.join(names)}"
-    calibration = Calibration(standard, job.recipe.candidates_only, bool(job.others))
+    calibration = Calibration(standard, never, knows_others)
     predictions = predict(model, samples)
     info = calibration.fit(predictions, model.info)
     basis = f"{len({sample.group for sample in samples})} distinct {source}"
