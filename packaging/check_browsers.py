@@ -15,6 +15,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -55,8 +56,8 @@ WATCH = """
     };
 """
 PICTURES_LOADED = """return [...document.images].every((image) => {
-    const { top, width } = image.getBoundingClientRect();
-    return !width || top > innerHeight || image.naturalWidth;
+    const [box] = image.getClientRects();
+    return !box || box.top > innerHeight || image.naturalWidth;
 })"""
 
 
@@ -106,6 +107,7 @@ class User:
 
     def look(self, state: str) -> None:
         self.wait(lambda: self.driver.execute_script(PICTURES_LOADED), f"pictures at {state}")
+        time.sleep(2)  # WebKit's screenshot may be of an earlier frame
         self.driver.save_screenshot(self._pictures / f"{state}.png")
         if faults := self.driver.execute_script("return window.faults"):
             sys.exit(f"Failed at {state}: {faults}")
