@@ -109,6 +109,51 @@ def test_a_tables_reading_is_shown_and_corrected_and_labels_outlast_that(desk, c
     assert before == {file: file.read_bytes() for file in trial.iterdir()}
 
 
+def places(client):
+    found = client.get("/observations").json()["tiles"]
+    return sorted((tile["name"], tile["facts"], tile["has_file"]) for tile in found)
+
+
+def test_a_seasons_book_can_grow_and_be_corrected(desk, client, trial, tmp_path):
+    def send(text, *numbers):
+        (book := tmp_path / "book.csv").write_text(text)
+        drop(client, *([book] if text else []), *(trial / f"{n}.jpg" for n in numbers))
+        settle(desk)
+        return client.get("/sources").json()[0]["faults"]
+
+    first = "photo,plot,date\n0.jpg,A,2026-08-01\n"
+    whole = first + "1.jpg,A,2026-08-15\n2.jpg,B,2026-08-15\n"
+    send(first, 0)
+    send(whole, 1)
+    assert send("", 2) == []
+    later = [("1.jpg", "A · 2026-08-15", True), ("2.jpg", "B · 2026-08-15", True)]
+    assert places(client) == [("0.jpg", "A · 2026-08-01", True), *later]
+    [warning] = send(whole.replace("0.jpg,A", "0.jpg,B"))
+    assert "1 photo on the desk: 0.jpg (was in A)" in warning
+    send("photo,disease\n0.jpg,tungro\n")  # it names no plot, so it moves nothing
+    assert places(client) == [("0.jpg", "B · 2026-08-01", True), *later]
+    assert tiles(client)["0.jpg"]["words"] == "tungro (as reported)"
+
+
+def test_a_photo_that_is_moved_to_another_folder_counts_only_there(desk, client, trial):
+    for plot in ("Nrth", "North"):
+        trial = trial.rename(trial.with_name(plot))
+        drop(client, trial)
+        settle(desk)
+    assert client.get("/overview").json()["totals"]["plots"] == [["North", 3]]
+
+
+def test_the_labels_of_a_drop_that_is_left_out_teach_nothing(desk, client, trial):
+    drop(client, trial)
+    settle(desk)
+    save(client, tiles(client)["0.jpg"], "blast")
+    for use, count in [("nothing", 0), ("", 1)]:
+        choose(desk, "trial", use=use)
+        assert dict(client.get("/overview").json()["classes"])["blast"] == count
+        if use:
+            assert "Label 3" in client.post("/jobs/adapt", json={}).json()["detail"]
+
+
 def test_a_label_takes_a_photo_off_the_list_that_needs_a_look(desk, client, tmp_path):
     draw_leaf("blast").point(lambda level: level // 30).save(tmp_path / "dark.jpg")
     drop(client, tmp_path / "dark.jpg")

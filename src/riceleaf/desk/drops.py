@@ -128,8 +128,10 @@ class Drops:
                 late.state = "arriving"
         if is_photo(file):
             folder = self._store.folder
-            self._store.add([Version.of(source.number, Observation(file), folder, digest_of(file))])
-            self._on_change()
+            version = Version.of(source.number, Observation(file), folder, digest_of(file))
+            if not self._store.in_old_export(version):
+                self._store.add([version])
+                self._on_change()
 
     def _close(self, sources: Sequence[Source], is_cut_off: bool) -> None:
         for one in sources:

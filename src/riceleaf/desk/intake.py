@@ -1,13 +1,13 @@
 """From one source to the store, through the same listing that `survey` makes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 from riceleaf.core.errors import RiceleafError, UsageError
 from riceleaf.core.files import is_clutter, is_photo, path_text
-from riceleaf.core.progress import quiet
+from riceleaf.core.progress import counted, quiet, some
 from riceleaf.core.tree import children, find_photos, is_file, is_folder
 from riceleaf.desk.drops import LOOSE
 from riceleaf.desk.sources import Source, Sources
@@ -18,7 +18,7 @@ from riceleaf.inputs.columns import checked_columns
 from riceleaf.inputs.folders import found_sheets, is_export, tables_below
 from riceleaf.inputs.labels import check_class_names
 from riceleaf.inputs.listing import Listing
-from riceleaf.inputs.observation import Observation, part_named
+from riceleaf.inputs.observation import Observation, grouped, part_named
 from riceleaf.inputs.placing import place_photos
 from riceleaf.inputs.plots import DESIGN, NO_PLOT, join_plot_table
 from riceleaf.inputs.row_photos import MissingPhotosError
@@ -26,6 +26,7 @@ from riceleaf.inputs.sources import add_photos
 from riceleaf.model.metadata import ModelInfo
 
 _TABLES_SHOWN = 5
+_FAULTS_SHOWN = 200
 _NO_PHOTOS = (
     "The photos that this table names are not on the desk. Drop them, and it is read again."
 )
@@ -45,7 +46,9 @@ def take_in(source: Source, sources: Sources, store: Store, model: ModelInfo) ->
                 _list(source, listing, store, sources)
             if source.kind != "pile":
                 check_class_names(listing, model)
-        store.replace(source.number, _versions(source, listing, store.folder))
+        if moved := _replace(source, list(_versions(source, listing, store.folder)), store):
+            listing.faults.insert(0, moved)
+        lacks_photos = bool(_without_file(listing))
     except OSError as error:
         stop = f"{error.filename or source.name} cannot be read: {error.strerror}."
     except RiceleafError as error:
@@ -57,15 +60,38 @@ def take_in(source: Source, sources: Sources, store: Store, model: ModelInfo) ->
             now.state = "stopped" if stop else "read"
         now.lacks_photos = lacks_photos
         [now.stop] = listing.for_report([path_text(stop)])
-        now.notes, now.faults = map(listing.for_report, (listing.notes, listing.faults))
+        faults, more = listing.faults[:_FAULTS_SHOWN], listing.faults[_FAULTS_SHOWN:]
+        faults += [f"And {counted(len(more), 'other fault')}."] if more else []
+        now.notes, now.faults = map(listing.for_report, (listing.notes, faults))
         titles = listing.for_report(list(map(path_text, listing.readings)))[:_TABLES_SHOWN]
         now.tables = dict(zip(titles, listing.readings.values(), strict=False))
         if not stop:
             now.photos, now.headers = len(listing.photos), _own_headers(listing)
     if source.kind != "table":  # it may hold the photos of a table that came before it
-        for table in sources.where("state = 'stopped' AND json_extract(record, '$.lacks_photos')"):
+        for table in sources.where("json_extract(record, '$.lacks_photos')"):
             with sources.changing(table.number) as again:
                 again.state = "waiting" if again.kind == "table" else again.state
+
+
+def _replace(source: Source, versions: Sequence[Version], store: Store) -> str:
+    """Returns a warning if that takes photos from where a source of the same kind had put them."""
+    in_table = {v.digest: bool(v.photo.origin) for v in versions if v.digest}
+    placed = [
+        entry
+        for entry in store.showing(in_table)
+        if entry.source != source.number
+        and entry.photo.plot not in ("", NO_PLOT)
+        and bool(entry.photo.origin) == in_table[entry.digest or ""]
+    ]
+    store.replace(source.number, versions)
+    kept = {entry.key for entry in store.showing(one.digest or "" for one in placed)}
+    names = [f"{e.photo.path.name} (was in {e.photo.plot})" for e in placed if e.key not in kept]
+    if not names:
+        return ""
+    return (
+        f"This changes the plot or day of {counted(len(names), 'photo')} on the desk: "
+        f"{some(names)}. If the earlier drop is right, leave this one out."
+    )
 
 
 def _list(source: Source, listing: Listing, store: Store, sources: Sources) -> None:
@@ -99,8 +125,12 @@ def _list(source: Source, listing: Listing, store: Store, sources: Sources) -> N
     if source.kind == "table" and not any(photo.plot for photo in listing.photos):
         listing.say("No column was taken for the plot. If it has one, pass --column plot=HEADER.")
     unlisted = _unlisted(listing) if source.kind == "table" else []
+    if not choices.photos_in:
+        _find_on_desk(_without_file(listing), store)
     listing.photos += unlisted
     for photo in listing.photos:
+        if photo.plot and not photo.export:  # so that it outranks a plot that a folder gave
+            photo.columns = {"plot": photo.plot, **photo.columns}
         if choices.plot and photo.plot in ("", NO_PLOT):
             photo.plot = choices.plot
         elif not photo.plot and (by_class or photo.path.parent.name == LOOSE):
@@ -109,6 +139,24 @@ def _list(source: Source, listing: Listing, store: Store, sources: Sources) -> N
     place_photos(listing, None)
     for photo in unlisted:
         photo.origin = source.name  # so that this reading outranks their folder's
+
+
+def _without_file(listing: Listing) -> list[Observation]:
+    """An export's rows are joined to their photos by their ids."""
+    return [row for row in listing.photos if row.origin and not (row.export or is_file(row.path))]
+
+
+def _find_on_desk(rows: Sequence[Observation], store: Store) -> None:
+    """A season's book may come again with only its new photos. A name may recur on another day."""
+    named = grouped(store.days_of_files() if rows else (), lambda file: file[0].name.casefold())
+    for row in rows:
+        fitting = {
+            digest: path
+            for path, digest, day in named.get(row.path.name.casefold(), ())
+            if not (row.day and day) or day == str(row.day)
+        }
+        if len(fitting) == 1:
+            [row.path] = fitting.values()
 
 
 def _unlisted(listing: Listing) -> list[Observation]:

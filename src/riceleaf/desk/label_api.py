@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
 from riceleaf.core.errors import RiceleafError
-from riceleaf.desk.answers import picture
+from riceleaf.desk.answers import measured, measured_picture, picture
 from riceleaf.desk.browsing import Tile
 from riceleaf.desk.desk import Desk
 from riceleaf.desk.overview import Watcher
@@ -49,6 +49,14 @@ def label_routes(desk: Desk, watcher: Watcher) -> APIRouter:
     def photo(id_: str, large: bool = False, outline: bool = False) -> Response:
         jpeg = picture(path_of(id_), large, desk.models.in_use()[0] if outline else None)
         return Response(jpeg, media_type="image/jpeg", headers=HEADERS)
+
+    @routes.get("/photos/{id_}/measurement")
+    def measurement(id_: str) -> str:
+        return measured(path_of(id_))
+
+    @routes.get("/photos/{id_}/overlay")
+    def overlay(id_: str) -> Response:
+        return Response(measured_picture(path_of(id_)), media_type="image/jpeg", headers=HEADERS)
 
     @routes.post("/labels")
     def save(changes: Changes) -> dict[str, str | None]:

@@ -71,7 +71,8 @@ def inputs(desk: Desk) -> dict[Kind, str]:
         "SELECT given, count(*), sum(rowid) FROM observations WHERE given != '' AND label IS NULL"
     )
     given = database.rows(f"{query} GROUP BY given")
-    learned = _digest([tuple(row) for row in (*labels, *given)])
+    left_out = desk.store.left_out()
+    learned = _digest([tuple(row) for row in (*labels, *given) if row[0] not in left_out])
     model = _digest(desk.models.file and desk.models.file.name)
     surveyed = _digest([learned, model, desk.store.stamp(), [one.path for one in _layouts(desk)]])
     return {**dict.fromkeys(FOLDERS, learned), "survey": surveyed, "site": model}
@@ -156,8 +157,8 @@ def _write_labelled(desk: Desk, table: Path) -> None:
     entries: dict[str, Entry] = {}
     for batch in desk.store.batches("file IS NOT NULL AND (given != '' OR label != '')"):
         entries |= {entry.file: entry for entry in batch if entry.file}
-    rows = []
-    for file in cells | entries:
+    rows, left_out = [], desk.store.left_out()
+    for file in (file for file in cells | entries if file not in left_out):
         typed = {name_key(c.partition("\n")[0]): cell for c, cell in cells.get(file, {}).items()}
         entry = entries.get(file)
         if label := labels[file] if file in labels else entry and entry.given(desk.store.model):

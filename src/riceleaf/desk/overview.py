@@ -59,6 +59,7 @@ class Watcher:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._counted = functools.lru_cache(1)(lambda _: (totals(desk.store), inputs(desk)))
+        self._left_out = functools.lru_cache(1)(lambda _: desk.store.left_out())
         self._can_train = bool(importlib.util.find_spec("optuna"))
 
     def overview(self) -> Overview:
@@ -68,7 +69,9 @@ class Watcher:
                 given = self._counted(desk.database.revision)[0].given
                 for name in given.keys() - table.classes.keys():
                     table.add_class(name[:60])
-                counts = Counter(table.labels.values()) + Counter(given)
+                left_out = self._left_out(desk.database.revision)
+                counts = Counter(k for id_, k in table.labels.items() if id_ not in left_out)
+                counts.update(given)
                 failure, of_labels = (
                     table.unwritten,
                     {

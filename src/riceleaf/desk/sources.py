@@ -41,7 +41,7 @@ class Source(BaseModel):
 
     photos: int = 0
     stop: str = ""  # why it could not be read
-    lacks_photos: bool = False  # that is why
+    lacks_photos: bool = False  # a later drop may bring them
     notes: list[str] = []
     faults: list[str] = []
     tables: dict[str, TableReading] = {}

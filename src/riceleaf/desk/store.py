@@ -26,8 +26,8 @@ class Store:
 
     def add(self, versions: Iterable[Version]) -> None:
         """Take in what a source says. Their order and their repeats change nothing."""
-        remaining = iter(versions)
-        while batch := list(islice(remaining, _BATCH)):
+        remaining, size = iter(versions), _BATCH
+        while batch := list(islice(remaining, size)):
             files = [
                 (photo_id(self.folder / v.photo.path, self.folder), v.photo.path.as_posix(), digest)
                 for v in batch
@@ -43,18 +43,36 @@ class Store:
                     "INSERT INTO versions VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                     [(v.source, *v.links, to_record(v.photo)) for v in batch],
                 )
-                self._merge(writer, batch)
+                size = _next_size(self._merge(writer, batch))
 
     def replace(self, source: int, versions: Iterable[Version]) -> None:
         """The new versions go in before the old go out, so that each photo keeps its answer."""
         last = self.database.value("SELECT max(number) FROM versions WHERE source = ?", source)
         self.add(versions)
         query = "SELECT * FROM versions WHERE source = ? AND number <= ? LIMIT ?"
-        while old := self.database.rows(query, source, last, _BATCH):
+        size = _BATCH
+        while old := self.database.rows(query, source, last, size):
             with self.database.transaction() as writer:
                 numbers = listed(row["number"] for row in old)
                 writer.execute(f"DELETE FROM versions WHERE number {AMONG}", [numbers])
-                self._merge(writer, list(map(_version, old)))
+                size = _next_size(self._merge(writer, list(map(_version, old))))
+
+    def in_old_export(self, version: Version) -> bool:
+        """Whether adding this version would merge a whole export again."""
+        query = "SELECT 1 FROM versions WHERE (id = ? OR digest = ?) AND export IS NOT NULL"
+        return bool(self.database.value(query, *version.links[:2]))
+
+    def showing(self, digests: Iterable[str]) -> list[Entry]:
+        query = f"SELECT * FROM observations WHERE digest {AMONG}"
+        return list(map(Entry.of, self.database.rows(query, listed(digests))))
+
+    def left_out(self) -> set[str]:
+        """The labelled files that were dropped, and are no photo of the desk any more."""
+        query = (
+            "SELECT id FROM labels JOIN files ON id = file WHERE path LIKE 'drops/%' "
+            "AND NOT EXISTS (SELECT 1 FROM observations WHERE digest = files.digest)"
+        )
+        return {file for [file] in self.database.rows(query)}
 
     def set_labels(self, labels: Mapping[str, str | None]) -> None:
         """Copy the changes of the labels' log, by file."""
@@ -115,12 +133,20 @@ class Store:
         named = {(path.rpartition("/")[2], digest): path for path, digest in rows}
         return [self.folder / path for path in named.values()]
 
+    def days_of_files(self) -> list[tuple[Path, str, str]]:
+        """Each file of an observation, with its digest and its day, which may be empty."""
+        query = "SELECT path, digest, taken FROM files JOIN observations USING (digest)"
+        return [
+            (self.folder / path, digest, taken[:10] if "-" in taken[:5] else "")
+            for path, digest, taken in self.database.rows(query)
+        ]
+
     def path_of(self, file: str) -> Path | None:
         path = self.database.value("SELECT path FROM files WHERE id = ?", file)
         return self.folder / path if path else None
 
-    def _merge(self, writer: sqlite3.Connection, changed: Sequence[Version]) -> None:
-        """Make the observations of these versions anew, from all the versions linked to them."""
+    def _merge(self, writer: sqlite3.Connection, changed: Sequence[Version]) -> int:
+        """Make the observations of these versions anew, from all that are linked. Counts them."""
         versions = _linked(writer, changed)
         merged = list(merge(versions))
         keys = {v.key for v in (*changed, *versions)}
@@ -136,6 +162,7 @@ class Store:
             self._put(writer, entry)
             keys.discard(entry.key)
         writer.execute(f"DELETE FROM observations WHERE key {AMONG}", [listed(keys)])
+        return len(merged)
 
     def _give_file(self, writer: sqlite3.Connection, entry: Entry, digests: Sequence[str]) -> None:
         """The labelled copy stands for the photo, so that no later drop takes a label away."""
@@ -154,6 +181,11 @@ class Store:
             f"ON CONFLICT (key) DO UPDATE SET {', '.join(f'{name} = :{name}' for name in cells)}",
             cells,
         )
+
+
+def _next_size(merged: int) -> int:
+    """An old export is merged whole each time, so its batches must grow with it."""
+    return max(_BATCH, merged // 2)
 
 
 def _version(row: sqlite3.Row) -> Version:

@@ -85,7 +85,7 @@ class Suggestions:
             counts.update(
                 k
                 for id_, k in now.labels.items()
-                if id_ not in read and pile.paths.get(id_) not in unreadable
+                if id_ not in read and id_ in pile.paths and pile.paths[id_] not in unreadable
             )
         wanted = [k for k in classes if counts[k] or (is_healthy(k) and now.labelled)]
         causes = list(unreadable.items())[:_UNREADABLE_LISTED]
@@ -122,7 +122,8 @@ class Suggestions:
         piles = (
             self._sources.where("json_extract(record, '$.kind') = 'pile'") if self._named else []
         )
-        skipped = listed(source.number for source in piles)
+        skipped, left_out = listed(source.number for source in piles), self._store.left_out()
+        labelled = {id_: path for id_, path in labelled.items() if id_ not in left_out}
 
         def first(test: str, count: int, *values: str) -> dict[str, Path]:
             rows = self._store.database.rows(

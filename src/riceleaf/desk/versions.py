@@ -95,13 +95,14 @@ def merge(versions: Sequence[Version]) -> Iterator[tuple[Version, list[str]]]:
 
 
 def _visits(copies: list[Version]) -> Iterator[tuple[Version, list[str]]]:
-    """One file counts in each plot and day that its best-informed sources give, as in `survey`."""
+    """One file counts where its best-informed source puts it. A later drop corrects its equals."""
     copies.sort(key=lambda v: (_knowledge(v), v.source), reverse=True)
-    best = {v.source for v in copies if _knowledge(v) == _knowledge(copies[0])}
-    placed = [v for v in copies if v.source in best and any(_knowledge(v))] or copies[:1]
-    unplaced = [v for v in copies if v not in placed]
+    best = copies[0].source
+    placed = [v for v in copies if v.source == best and any(_knowledge(v))] or copies[:1]
+    unplaced = [v for v in copies if v.source != best or not any(_knowledge(v))]
     for same in grouped(placed, lambda v: v.key).values():
-        named = next((v.photo for v in (*same, *unplaced) if v.photo.label), same[0].photo)
+        labelled = (v for v in (*same, *unplaced) if v.photo.label)
+        named = max(labelled, key=lambda v: v.source, default=same[0]).photo
         photo = replace(same[0].photo, label=named.label, label_source=named.label_source)
         yield same[0]._replace(photo=photo), [v.digest for v in same[:1] if v.digest]
 
@@ -110,6 +111,7 @@ def _is_exported(version: Version) -> bool:
     return bool(version.photo.id or version.photo.place_in_check)
 
 
-def _knowledge(version: Version) -> tuple[bool, bool]:
-    """A table says more than a folder, and a folder more than a loose file."""
-    return bool(version.photo.origin), version.photo.plot not in ("", NO_PLOT)
+def _knowledge(version: Version) -> tuple[bool, ...]:
+    """A table's plot outranks any other row, a row a folder, and a folder a loose file."""
+    photo = version.photo
+    return bool(photo.column("plot")), bool(photo.origin), photo.plot not in ("", NO_PLOT)

@@ -1,5 +1,6 @@
 // The closer look: the framed photo at full size. Keys and class buttons work as they do outside.
 
+import { call } from "./api.js";
 import { h, put } from "./dom.js";
 import { $ } from "./parts.js";
 
@@ -12,6 +13,7 @@ let shown = null;
 let zoom = 1;
 let dragged = 0;
 let onClose = null;
+let isMeasuring = false;
 
 export const isOpen = () => onClose !== null;
 export const isZoomed = () => isOpen() && zoom > 1;
@@ -39,8 +41,21 @@ export function follow(tile, words) {
   $("#lens-caption").textContent = `${tile.name}: ${words}`;
   if (tile === shown) return;
   shown = tile;
-  put(lens, h("img", { src: `photos/${tile.id}?large=true`, alt: tile.name, draggable: "false" }));
+  drawPhoto(tile);
   zoomBy(0);
+}
+
+async function drawPhoto(tile) {
+  const address = `photos/${tile.id}`;
+  const picture = h("img", { src: `${address}?large=true`, alt: tile.name, draggable: "false" });
+  put(lens, picture);
+  put($("#lens-measured"), isMeasuring && "Measuring…");
+  if (!isMeasuring) return;
+  const words = await call(`${address}/measurement`).then(
+    (found) => ((picture.src = `${address}/overlay`), found),
+    ({ message }) => message,
+  );
+  if (picture.isConnected) put($("#lens-measured"), words);
 }
 
 /** The point (x, y) of the lens stays where it is. */
@@ -64,5 +79,12 @@ lens.addEventListener("click", ({ clientX, clientY }) => {
 });
 $("#zoom-in").addEventListener("click", () => (zoomBy(2), focus()));
 $("#zoom-out").addEventListener("click", () => (zoomBy(1 / 2), focus()));
+$("#measure").addEventListener("click", ({ currentTarget: pressed }) => {
+  isMeasuring = !isMeasuring;
+  pressed.setAttribute("aria-pressed", isMeasuring);
+  pressed.classList.toggle("primary", isMeasuring);
+  drawPhoto(shown);
+  focus();
+});
 $("#close").addEventListener("click", close);
 dialog.addEventListener("cancel", close);
