@@ -143,6 +143,14 @@ def test_a_photo_that_is_moved_to_another_folder_counts_only_there(desk, client,
     assert client.get("/overview").json()["totals"]["plots"] == [["North", 3]]
 
 
+def test_the_filter_takes_two_spellings_for_one_plot(desk, client, tmp_path):
+    one = export(tmp_path / "a.csv", [Leaf(0, "Canal 3"), Leaf(1, "Canal 3")])
+    drop(client, one, export(tmp_path / "b.csv", [Leaf(20, "canal3")]))
+    settle(desk)
+    assert client.get("/overview").json()["totals"]["plots"] == [["Canal 3", 3]]
+    assert client.get("/observations", params={"plot": "Canal 3"}).json()["total"] == 3
+
+
 def test_the_labels_of_a_drop_that_is_left_out_teach_nothing(desk, client, trial):
     drop(client, trial)
     settle(desk)

@@ -55,6 +55,11 @@ def test_the_drawn_samples_lead_from_an_empty_desk_to_a_map(page, check, tmp_pat
         expect(page.locator("#grid img[src*=outline]")).to_have_count(12)
         expect(page.locator("#grid li").last).to_be_in_viewport(ratio=1)
         check("photos", "Photos")
+        page.locator(".zoom").first.click()
+        page.get_by_role("button", name="Measure").click()
+        expect(page.locator("#lens-measured")).to_contain_text("Diseased area: ")
+        expect(page.locator("#lens img[src$=overlay]")).not_to_have_js_property("naturalWidth", 0)
+        page.locator("#close").click()
         menu(page, "Survey")
         page.get_by_label("Measure the diseased area").uncheck()
         press(page, "Make the survey")
@@ -70,6 +75,9 @@ def test_the_drawn_samples_lead_from_an_empty_desk_to_a_map(page, check, tmp_pat
         for link, heading in {"Model": "Your model", "Phone app": "Phone app"}.items():
             menu(page, link)
             check(link, heading)
+        expect(page.locator("#mixed")).to_be_empty()
+        drop(page, dict([leaf("blast", 0)]))
+        expect(page.locator("#mixed")).to_contain_text("drawn leaves count together")
 
 
 def test_a_new_desk_takes_a_drop_and_a_correction_of_its_table(page, check, tmp_path, monkeypatch):

@@ -6,9 +6,11 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from riceleaf.core.files import path_text
+from riceleaf.desk.database import AMONG, listed
 from riceleaf.desk.entries import WAITING, Answering, Entry
 from riceleaf.desk.store import NEWEST_FIRST, Store
-from riceleaf.diseases.names import in_words
+from riceleaf.diseases.names import in_words, plot_key
+from riceleaf.inputs.observation import grouped
 from riceleaf.inputs.plots import NO_PLOT
 
 GRID = 12  # photos
@@ -76,7 +78,7 @@ class Totals(BaseModel):
 
 def browse(store: Store, wanted: Filter) -> Page:
     tests = {
-        "plot = ?": wanted.plot,
+        f"plot {AMONG}": wanted.plot and listed(_spellings(store, wanted.plot)),
         "shows = ?": wanted.shows,
         "reporter = ?": wanted.reporter,
         _OF_SOURCE: wanted.source,
@@ -103,11 +105,12 @@ def totals(store: Store) -> Totals:
         return int(store.database.value(f"SELECT count(*) FROM observations WHERE {where}"))
 
     shows = sorted(counts("shows"), key=lambda pair: (pair[0] in _WORDS, -pair[1]))
+    plots = grouped(counts("plot"), lambda pair: plot_key(pair[0])).values()
     return Totals(
         photos=sum(number for _, number in shows),
         waiting=count("waiting"),
         needs_look=count("needs_look"),
-        plots=counts("plot"),
+        plots=[(max(same, key=lambda p: p[1])[0], sum(n for _, n in same)) for same in plots],
         reporters=counts("reporter"),
         shows=[(name, _WORDS.get(name, in_words(name)), number) for name, number in shows],
         given=dict(counts("given", "given != '' AND label IS NULL")),
@@ -120,6 +123,12 @@ def unreadable_in(store: Store, source: int) -> list[str]:
     rows = store.database.rows(query, source, _UNREADABLE_LISTED)
     tiles = (_tile(Entry.of(row), store.model) for row in rows)
     return [f"{tile.name}: {tile.reason or 'The phone could not read it.'}" for tile in tiles]
+
+
+def _spellings(store: Store, plot: str) -> list[str]:
+    """Two phones may spell one plot in two ways, which the survey takes for one."""
+    names = store.database.rows("SELECT DISTINCT plot FROM observations")
+    return [name for [name] in names if plot_key(name) == plot_key(plot)]
 
 
 def _tile(entry: Entry, model: Answering) -> Tile:

@@ -84,7 +84,7 @@ def groupings(desk: Desk) -> list[str]:
     found = {role for table in tables for role in table.roles}
     of_plots = [header for layout in _layouts(desk) for header in layout.headers.values()]
     named = [*(role for role in _ROLES if role in found), *_own_headers(desk).values(), *of_plots]
-    return list({name_key(name): name for name in named}.values())
+    return list({name_key(name): name for name in named if name_key(name) != "photo"}.values())
 
 
 def _digest(value: object) -> str:

@@ -15,6 +15,7 @@ from riceleaf.desk.jobs import Job
 from riceleaf.desk.models import KeptModel
 from riceleaf.desk.orders import inputs
 from riceleaf.desk.outcomes import Outcome
+from riceleaf.desk.samples import mixes_samples
 from riceleaf.desk.sources import State
 
 
@@ -44,6 +45,7 @@ class Overview(BaseModel):
     jobs: dict[Kind, JobStatus]
     models: list[KeptModel]
     can_train: bool
+    mixes_samples: bool
     adapted: str  # the folder of that job
     classes: list[tuple[str, int]] = []  # with their labelled photos
     places: dict[str, int] = {}  # of each class among the keys, the same in every tab and sitting
@@ -94,6 +96,7 @@ class Watcher:
                 "sources": desk.sources.counts(),
                 "jobs": {k: self._job(job, now[k]) for k, job in desk.jobs.latest.items()},
                 "models": desk.models.kept(),
+                "mixes_samples": mixes_samples(desk.sources),
                 "can_train": self._can_train,
                 "adapted": path_text(desk.folder / FOLDERS["adapt"]),
                 "failure": desk.failure or failure,

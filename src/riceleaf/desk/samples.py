@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
+from riceleaf.desk.sources import Sources
 from riceleaf.tables.writing import write_rows
 
 FOLDER = "Sample trial (drawn)"
@@ -34,6 +35,12 @@ def sample_files() -> Iterator[tuple[str, bytes]]:
     header = ("photo", "plot", "date", "variety", "reporter", "latitude", "longitude")
     write_rows(book := io.StringIO(newline=""), [header, *rows])
     yield f"{FOLDER}/field book.csv", book.getvalue().encode()
+
+
+def mixes_samples(sources: Sources) -> bool:
+    """Whether the drawn leaves are counted together with other photos."""
+    test, sample = "json_extract(record, '$.photos') AND path", f"%/{FOLDER}"
+    return all(sources.where(f"{test} {like} ?", sample, limit=1) for like in ("LIKE", "NOT LIKE"))
 
 
 def _leaf(marks: str, seed: int) -> Image.Image:

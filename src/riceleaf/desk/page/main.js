@@ -46,6 +46,8 @@ addEventListener("status", () => {
   const { status, trouble } = state;
   draw("#trouble", trouble, () => trouble);
   if (!status) return;
+  const mixed = "The drawn leaves count together with your photos. Under Add files, leave out “Sample trial (drawn)”.";
+  draw("#mixed", status.mixes_samples, () => status.mixes_samples && mixed);
   const busy = activities(status);
   draw("#activity", busy, () => busy.map((each) => h("div", {}, each[0], bar(...each))));
   const { photos: all } = status.totals;
