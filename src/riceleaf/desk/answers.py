@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from riceleaf.core.errors import RiceleafError
-from riceleaf.core.extras import install_hint
+from riceleaf.core.extras import needing
 from riceleaf.core.progress import counted
 from riceleaf.core.threads import THREADS, map_ahead
 from riceleaf.desk.entries import Entry, Verdict
@@ -45,10 +44,8 @@ def answer_some(store: Store, models: Models) -> bool:
 
 def measured(path: Path, overlay: Path | None = None) -> str:
     """What `measure` finds, in words. It is imported here, as OpenCV is slow to load."""
-    try:
+    with needing("data"):
         from riceleaf.measuring.run import measure_photo
-    except ModuleNotFoundError as error:
-        raise RiceleafError(f"This needs the [data] extra. {install_hint('data')}") from error
     found = measure_photo(PhotoSteps(path), overlay=overlay)
     if found.severity is None:
         return f"Not measured. {found.reason}"

@@ -97,8 +97,8 @@ def browse(store: Store, wanted: Filter) -> Page:
 
 
 def totals(store: Store) -> Totals:
-    def counts(column: str, where: str = "TRUE") -> list[tuple[str, int]]:
-        query = f"SELECT {column}, count(*) FROM observations WHERE {where} GROUP BY {column}"
+    def counts(column: str, where: str = "TRUE", of: str = "*") -> list[tuple[str, int]]:
+        query = f"SELECT {column}, count({of}) FROM observations WHERE {where} GROUP BY {column}"
         return [(name, count) for name, count in store.database.rows(query) if name]
 
     def count(where: str) -> int:
@@ -113,7 +113,7 @@ def totals(store: Store) -> Totals:
         plots=[(max(same, key=lambda p: p[1])[0], sum(n for _, n in same)) for same in plots],
         reporters=counts("reporter"),
         shows=[(name, _WORDS.get(name, in_words(name)), number) for name, number in shows],
-        given=dict(counts("given", "given != '' AND label IS NULL")),
+        given=dict(counts("given", "given != '' AND label IS NULL", "file")),
     )
 
 

@@ -6,8 +6,8 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from riceleaf.core.errors import RiceleafError, UsageError
-from riceleaf.core.extras import install_hint
+from riceleaf.core.errors import UsageError
+from riceleaf.core.extras import needing
 from riceleaf.core.files import RESULTS_MARKER
 from riceleaf.core.results import Results
 from riceleaf.desk.answers import answer_some
@@ -92,10 +92,8 @@ class Desk:
 
     def suggestions(self) -> Suggestions:
         """Made on first use, as its libraries are slow to import."""
-        try:
+        with needing("data"):
             from riceleaf.desk.suggestions import Suggestions
-        except ModuleNotFoundError as error:
-            raise RiceleafError(f"This needs the [data] extra. {install_hint('data')}") from error
         with self._lock:
             self._suggestions = self._suggestions or Suggestions(
                 self.store, self.sources, self.labels, self.models.base, self.named

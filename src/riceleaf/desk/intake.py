@@ -27,6 +27,7 @@ from riceleaf.model.metadata import ModelInfo
 
 _TABLES_SHOWN = 5
 _FAULTS_SHOWN = 200
+_WHICH_PHOTOS = "Several drops have photos of these names. Correct how it is read, and choose one."
 _NO_PHOTOS = (
     "The photos that this table names are not on the desk. Drop them, and it is read again."
 )
@@ -118,7 +119,7 @@ def _list(source: Source, listing: Listing, store: Store, sources: Sources) -> N
         try:
             add_photos(listing, by_class)
         except MissingPhotosError as error:
-            raise MissingPhotosError(_NO_PHOTOS) from error
+            raise MissingPhotosError(_WHICH_PHOTOS if listing.faults else _NO_PHOTOS) from error
     except RiceleafError:
         if not listing.rows or not all(row.deleted for row in listing.rows):
             raise  # an export may only tell of deleted photos
