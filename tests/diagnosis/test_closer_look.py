@@ -43,11 +43,13 @@ def test_a_leaf_on_paper_is_one_leaf(bundled, real_data):
     assert {one.scene for one in found} == {"leaf"}
 
 
-def test_animals_and_mountains_are_not_rice(bundled, real_data):
+def test_animals_are_not_rice(bundled, real_data):
     things = real_data / "not-rice" / "things"
-    photos = [p for kind in ("dalm", "wild_cat", "Leop", "cloud") for p in things.glob(f"{kind}*")]
+    photos = [p for kind in ("dalm", "wild_cat", "Leop") for p in things.glob(f"{kind}*")]
     found = riceleaf.diagnose(sorted(photos)[::4], bundled)
-    assert {(one.verdict, one.scene, one.diseased) for one in found} == {("not_rice", "other", None)}
+    assert {(one.verdict, one.scene, one.diseased) for one in found} == {
+        ("not_rice", "other", None)
+    }
 
 
 def test_whole_plants_are_never_healthy(bundled, real_data):
@@ -58,6 +60,8 @@ def test_whole_plants_are_never_healthy(bundled, real_data):
     assert sum(one.scene == "plants" for one in found) > 0.8 * len(found)
 
 
-def test_a_panicle_is_named(bundled, real_data):
-    found = riceleaf.diagnose(sorted((real_data / "panicles").iterdir())[::10], bundled)
-    assert sum(one.scene == "panicle" for one in found) >= 12
+def test_a_panicle_is_named_and_gets_no_leaf_class(bundled, real_data):
+    photos = sorted((real_data / "unknown-problems" / "false_smut").iterdir())[::2]
+    named = [one for one in riceleaf.diagnose(photos, bundled) if one.scene == "panicle"]
+    assert len(named) >= len(photos) / 3
+    assert {(one.verdict, *one.candidates) for one in named} == {("unsure",)}

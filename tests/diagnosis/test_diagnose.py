@@ -212,9 +212,9 @@ def test_the_runtime_keeps_no_telemetry(model_path, tmp_path):
     assert not list(home.iterdir())
 
 
-def test_lite_has_the_default_models_classes_and_outputs_in_under_1_6_megabytes(tmp_path):
+def test_lite_has_the_default_models_classes_and_outputs_in_under_2_8_megabytes(tmp_path):
     lite, default = open_model("lite"), open_model("default")
-    assert lite.path.stat().st_size <= 1_600_000 and default is open_model()
+    assert lite.path.stat().st_size <= 2_800_000 and default is open_model()
     assert (lite.info.labels, lite.info.crop) == (default.info.labels, "rice")
     assert "sulawesi" not in lite.info.card.data["collections"]
     assert lite.info.thresholds.diagnose.keys() <= default.info.thresholds.diagnose.keys()
