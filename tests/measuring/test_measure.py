@@ -194,11 +194,14 @@ def test_the_edges_mend_a_coarse_outline_that_takes_in_a_neighbour():
     assert trace.areas[:2] == pytest.approx([600 * 80, 0], rel=0.03, abs=200)
 
 
-def test_a_faint_halo_on_a_deep_green_leaf_counts():
-    leaf, spot = ((50, 130, 60), box(50, 140, 550, 260)), (BROWN, box(280, 190, 320, 210))
-    halo = ((105, 140, 50), box(276, 186, 324, 214))
+@pytest.mark.parametrize(
+    ("outline", "counts"), [(box(0, 70, 600, 330), True), (box(50, 140, 550, 260), False)]
+)
+def test_a_faint_halo_on_a_deep_green_leaf_counts_only_in_a_close_up(outline, counts):
+    leaf, spot = ((50, 130, 60), outline), (BROWN, box(280, 190, 320, 210))
+    halo = ((105, 140, 50), box(272, 182, 328, 218))
     bare, ringed = measure_photo(plain(leaf, spot)), measure_photo(plain(leaf, halo, spot))
-    assert ringed.severity > 1.3 * bare.severity
+    assert (ringed.severity > 1.3 * bare.severity) == counts
 
 
 def test_a_dead_leaf_is_wholly_diseased():

@@ -10,7 +10,9 @@ from riceleaf.measuring.masks import Flags, Floats, Mask, filled, odd
 from riceleaf.measuring.refusals import FADES, Refusal
 from riceleaf.measuring.tissue import Tissue
 
-_HALO_HUE = 7  # degrees yellower than the tissue around
+_CLOSE_UP = 2.5  # less of the leaf's length shows than this many widths
+_DEEP_GREEN = 78  # the least hue
+_HALO_HUE = 4  # degrees yellower than the tissue around
 _MOST_IN_DOUBT = 0.3  # of the leaf's area
 
 
@@ -34,10 +36,12 @@ def find_lesions(blade: Blade, leaf: Mask, tissue: Tissue) -> Mask:
         for weights in (None, tissue.greenness[at], 1 - inner[at])
     )
     speck = areas < max(4 / blade.step**2, (0.03 * blade.width) ** 2)
-    # A small patch at the edge that is greyish green is glare, or the scene behind the leaf.
-    stray = (on_rim > 0) & (greenness > 0) & (areas < 0.05 * cv2.countNonZero(leaf))
+    # A small patch along the edge that is greyish green is glare, or the scene behind the leaf.
+    stray = (on_rim > areas / 2) & (greenness > 0) & (areas < 0.05 * cv2.countNonZero(leaf))
     lesions[at] = ~(speck | stray)[labels[at].astype(np.intp)]
-    return np.asarray(lesions | _faint_halos(lesions, inner, tissue.hue, blade.width))
+    if blade.slenderness < _CLOSE_UP:  # from further away, a faint halo cannot be told from blur
+        lesions |= _faint_halos(lesions, inner, tissue.hue, blade.width)
+    return lesions
 
 
 def _contrast(plane: Floats, weight: Floats, window: tuple[int, int]) -> Floats:
@@ -49,7 +53,8 @@ def _contrast(plane: Floats, weight: Floats, window: tuple[int, int]) -> Floats:
 def _faint_halos(lesions: Mask, inner: Mask, hue: Floats, width: float) -> Mask:
     """On a deep green leaf, the outer part of a halo is only a yellower green."""
     rest = inner > lesions
-    faint = rest & (_contrast(hue, rest.astype(np.float32), (odd(width / 2),) * 2) < -_HALO_HUE)
+    greener = _contrast(hue, rest.astype(np.float32), (odd(width / 2),) * 2)
+    faint = rest & (greener < -_HALO_HUE) & (hue - greener > _DEEP_GREEN)
     # A fringe of a pixel or two is only the blur of a sharp border.
     broad: Mask = cv2.morphologyEx(faint.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     return np.asarray(broad & cv2.dilate(lesions, np.ones((odd(0.06 * width),) * 2, np.uint8)))
@@ -67,7 +72,7 @@ def _health(tissue: Tissue, inner: Mask, width: float) -> Floats:
     greyness = (0.5 - 1.25 * tissue.saturation).clip(0, 0.25)
     # JPEG keeps a small spot's lightness but not its colour. A spot stands out both along and
     # across the leaf. A vein, or a shadow that crosses the leaf, stands out in only one direction.
-    lightness = cv2.GaussianBlur(tissue.lightness, (0, 0), width / 80)
+    lightness = cv2.GaussianBlur(tissue.lightness, (0, 0), width / 40)
     along = _contrast(lightness, green_weight, (odd(2 * width), 1))
     across = _contrast(lightness, green_weight, (1, odd(width / 2)))
     spot = np.maximum(np.minimum(along, across), -np.maximum(along, across))

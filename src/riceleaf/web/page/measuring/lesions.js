@@ -16,7 +16,9 @@ import {
   sum,
 } from "./planes.js";
 
-const HALO_HUE = 7;
+const CLOSE_UP = 2.5;
+const DEEP_GREEN = 78;
+const HALO_HUE = 4;
 const MOST_IN_DOUBT = 0.3;
 
 /** Lesions with their halos and pale centres, or null if green fades with no clear border. */
@@ -36,23 +38,24 @@ export function findLesions(blade, leaf, tissue) {
   const all = flags(blade, (at, x) => cores[at] || (leaf[at] > inner[at] && isSickRim(at, x)));
 
   const lesions = withoutStrays(blade, all, leaf, inner, greenness);
+  if (blade.width / leafWidth >= CLOSE_UP) return lesions;
   const isHalo = faintHalos(blade, lesions, inner, tissue.hue);
   return flags(blade, (at) => lesions[at] || isHalo(at));
 }
 
-/** Drops specks, and the small greenish patches at the edge. */
+/** Drops specks, and the small greenish patches along the edge. */
 function withoutStrays(blade, lesions, leaf, inner, greenness) {
   const { labels, parts } = components(lesions, blade);
-  const [green, onRim] = [parts.map(() => 0), parts.map(() => false)];
+  const [green, onRim] = [parts.map(() => 0), parts.map(() => 0)];
   labels.forEach((label, at) => {
     if (!label) return;
     green[label - 1] += greenness[at];
-    onRim[label - 1] ||= !inner[at];
+    onRim[label - 1] += 1 - inner[at];
   });
   const speck = Math.max(4 / blade.step ** 2, (0.03 * blade.leafWidth) ** 2);
   const small = 0.05 * sum(leaf);
   const kept = parts.map(
-    ({ size }, i) => size >= speck && !(onRim[i] && green[i] > 0 && size < small),
+    ({ size }, i) => size >= speck && !(onRim[i] > size / 2 && green[i] > 0 && size < small),
   );
   return flags(blade, (at) => lesions[at] && kept[labels[at] - 1]);
 }
@@ -68,7 +71,8 @@ function faintHalos(blade, lesions, inner, hue) {
   const [wide, narrow] = [odd(blade.leafWidth / 2), odd(0.06 * blade.leafWidth)];
   const rest = flags(blade, (at) => inner[at] > lesions[at]);
   const greener = contrast(blade, hue, rest, wide, wide);
-  const faint = flags(blade, (at) => rest[at] && greener[at] < -HALO_HUE);
+  const isFaint = (at) => greener[at] < -HALO_HUE && hue[at] - greener[at] > DEEP_GREEN;
+  const faint = flags(blade, (at) => rest[at] && isFaint(at));
   const [broad, near] = [opened(faint, blade, 3, 3), dilate(lesions, blade, narrow, narrow)];
   return (at) => broad[at] && near[at];
 }
@@ -78,7 +82,7 @@ function health(blade, { greenness, saturation, lightness }, inner) {
   const green = floats(blade, (at) => inner[at] * clip(greenness[at], 0.02, 0.5));
   const bounded = greenness.map((value) => clip(value, -1.5, 1.2));
   const detail = contrast(blade, bounded, inner, odd(leafWidth / 5), odd(leafWidth / 5));
-  const soft = gaussianBlur(lightness, blade, leafWidth / 80);
+  const soft = gaussianBlur(lightness, blade, leafWidth / 40);
   const along = contrast(blade, soft, green, odd(2 * leafWidth), 1);
   const across = contrast(blade, soft, green, 1, odd(leafWidth / 2));
   return (at) => {
