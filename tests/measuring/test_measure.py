@@ -194,14 +194,24 @@ def test_the_edges_mend_a_coarse_outline_that_takes_in_a_neighbour():
     assert trace.areas[:2] == pytest.approx([600 * 80, 0], rel=0.03, abs=200)
 
 
-@pytest.mark.parametrize(
-    ("outline", "counts"), [(box(0, 70, 600, 330), True), (box(50, 140, 550, 260), False)]
-)
-def test_a_faint_halo_on_a_deep_green_leaf_counts_only_in_a_close_up(outline, counts):
-    leaf, spot = ((50, 130, 60), outline), (BROWN, box(280, 190, 320, 210))
+def in_scene(outline, *marks):
+    """The traces of a deep green leaf whose outline is known."""
+    seen = Image.new("F", (600, 400))
+    ImageDraw.Draw(seen).polygon(outline, 1)
+    pixels = plain(((50, 130, 60), outline), *marks, paper=(90, 70, 40))
+    return trace_in_scene(np.asarray(pixels), np.asarray(seen.reduce(4)))
+
+
+@pytest.mark.parametrize(("width", "counts"), [(260, True), (120, False)])
+def test_a_faint_halo_on_a_deep_green_leaf_counts_only_in_a_close_up(width, counts):
+    leaf, spot = box(0, 200 - width // 2, 600, 200 + width // 2), (BROWN, box(280, 190, 320, 210))
     halo = ((105, 140, 50), box(272, 182, 328, 218))
-    bare, ringed = measure_photo(plain(leaf, spot)), measure_photo(plain(leaf, halo, spot))
-    assert (ringed.severity > 1.3 * bare.severity) == counts
+    [bare], [ringed] = in_scene(leaf, spot), in_scene(leaf, halo, spot)
+    assert (ringed.areas[1] > 1.3 * bare.areas[1]) == counts
+
+
+def test_a_leaf_that_shows_no_edge_gets_no_figure():
+    assert in_scene(box(0, 40, 600, 400)) and not in_scene(box(0, 0, 600, 400))
 
 
 def test_a_dead_leaf_is_wholly_diseased():

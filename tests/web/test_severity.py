@@ -77,7 +77,7 @@ def drawn_cases():
     pixels, found = np.asarray(sheet.image), sheet.leaves > 0
     middle = found[:, 300].nonzero()[0].mean().astype(int)
     macro = np.s_[middle - 12 : middle + 12, 280:320]
-    yield pixels[macro].repeat(8, 0).repeat(8, 1), found[macro].repeat(8, 0).repeat(8, 1)
+    yield pixels[macro].repeat(8, 0).repeat(8, 1), found[macro].repeat(8, 0).repeat(8, 1)  # no edge
     yield pixels[..., [1, 2, 2]], found  # no green
     yield pixels[::8, ::8], found[::8, ::8]  # too narrow
     forked = found.copy()
@@ -93,8 +93,8 @@ def test_the_port_on_drawn_leaves(in_browser):
     pairs = by_both(in_browser, list(map(np.ascontiguousarray, photos)), maps)
     assert [pair for pair in pairs if not agree(*pair)] == []
     refused = [theirs.get("refusal") for _, theirs in pairs]
-    assert refused == [None] * 13 + ["no_green", "too_narrow", "no_leaf", "no_leaf"]
-    for _, theirs in pairs[:13]:
+    assert refused == [None] * 12 + ["no_leaf", "no_green", "too_narrow", "no_leaf", "no_leaf"]
+    for _, theirs in pairs[:12]:
         assert theirs["drawn"] == pytest.approx(theirs["severity"], abs=1)
 
 

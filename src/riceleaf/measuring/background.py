@@ -44,6 +44,13 @@ class Background:
     size: tuple[int, ...]  # the photo's width and height
 
     @property
+    def gains(self) -> Floats:
+        """The white balance. Tinted paper and tinted light look alike, so it goes half way."""
+        _, warm, green = self.colour
+        trust = np.clip((0.45 - abs(warm) - abs(green)) / 0.2, 0, 1)  # a strong colour is dye
+        return np.asarray(np.exp(-0.25 * trust * warm * np.array([1, 0, -1], np.float32)))
+
+    @property
     def pale(self) -> bool:
         """Whether it is neither dark nor strongly coloured."""
         dark, warm, green = self.colour

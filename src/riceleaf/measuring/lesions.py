@@ -12,11 +12,11 @@ from riceleaf.measuring.tissue import Tissue
 
 _CLOSE_UP = 2.5  # less of the leaf's length shows than this many widths
 _DEEP_GREEN = 78  # the least hue
-_HALO_HUE = 4  # degrees yellower than the tissue around
+_HALO_HUE = 3  # degrees yellower than the tissue around
 _MOST_IN_DOUBT = 0.3  # of the leaf's area
 
 
-def find_lesions(blade: Blade, leaf: Mask, tissue: Tissue) -> Mask:
+def find_lesions(blade: Blade, leaf: Mask, tissue: Tissue, *, faint_halos: bool) -> Mask:
     """Lesions with their yellow halos and pale centres. Refuses a leaf with no clear border."""
     # The rim's colour is mixed with the paper's, so it is judged by the tissue inside it.
     rim = math.ceil(max(2.5 * blade.grain, 0.04 * blade.width))
@@ -39,7 +39,7 @@ def find_lesions(blade: Blade, leaf: Mask, tissue: Tissue) -> Mask:
     # A small patch along the edge that is greyish green is glare, or the scene behind the leaf.
     stray = (on_rim > areas / 2) & (greenness > 0) & (areas < 0.05 * cv2.countNonZero(leaf))
     lesions[at] = ~(speck | stray)[labels[at].astype(np.intp)]
-    if blade.slenderness < _CLOSE_UP:  # from further away, a faint halo cannot be told from blur
+    if faint_halos and blade.slenderness < _CLOSE_UP:  # from afar, they cannot be told from blur
         lesions |= _faint_halos(lesions, inner, tissue.hue, blade.width)
     return lesions
 

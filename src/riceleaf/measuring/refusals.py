@@ -2,7 +2,7 @@
 
 NOT_PLAIN = (
     "The leaf cannot be told from the scene. Photograph one leaf from close by, "
-    "or lay it on plain paper."
+    "with its edges showing, or lay it on plain paper."
 )
 NO_LEAF = "No leaf stands out from the background. Use a colour photo of a leaf on plain paper."
 TOO_NARROW = "The leaf is only a few pixels wide. Move closer, or use a larger copy of the photo."

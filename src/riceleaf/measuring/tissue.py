@@ -41,9 +41,10 @@ class NoGreen:
     dead_coloured: bool  # straw or brown
 
 
-def read_tissue(blade: Blade) -> Tissue | NoGreen:
-    """Compare each pixel with the object's green part."""
-    planes: Sequence[Floats] = cv2.split(cv2.transform(blade.pixels.astype(np.float32), _HUE_PLANE))
+def read_tissue(blade: Blade, gains: Floats | float = 1) -> Tissue | NoGreen:
+    """Compare each pixel with the object's green part. `gains` is the white balance."""
+    to_plane = (_HUE_PLANE * gains).astype(np.float32)
+    planes: Sequence[Floats] = cv2.split(cv2.transform(blade.pixels.astype(np.float32), to_plane))
     light = planes[0] + 10  # reduces the noise of dark pixels
     x, y = planes[1] / light, planes[2] / light
     hue, saturation = np.degrees(np.arctan2(y, x)), cv2.magnitude(x, y)

@@ -26,6 +26,7 @@ _GOOD_WIDTH = 20  # that copy is made larger or smaller, to bring a leaf nearer 
 _LEAST_WIDTH = 10
 _LEAST_LENGTH = 0.5  # of an outline of the network's, as a share of the photo's short side
 _SURE = 0.88  # the least mean probability inside it
+_MOST_COVERED = 0.97  # of the photo. Beyond it no edge shows, so the leaf's width is unknown
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ def trace_in_scene(pixels: Pixels, seen: Floats) -> list[Trace]:
 def _stands_out(blade: Blade, seen: Floats, pixels: Pixels) -> bool:
     """In a canopy, the network may hesitantly pick one thin leaf, or a piece of one."""
     is_long = blade.distances[-1] > _LEAST_LENGTH * min(pixels.shape[:2])
-    return is_long and _share_seen(blade, seen, pixels) > _SURE
+    has_edge = blade.area < _MOST_COVERED * pixels[..., 0].size
+    return is_long and has_edge and _share_seen(blade, seen, pixels) > _SURE
 
 
 def _trace_on_paper(pixels: Pixels, seen: Floats) -> list[Trace]:
@@ -135,7 +137,7 @@ def _trace(blade: Blade, pixels: Pixels, seen: Floats, paper: Background | None 
         if not paper:
             blade = snap_edges(blade, len(pixels) / len(seen))
         check_shape(blade)
-        tissue, leaf = read_tissue(blade), blade.found
+        tissue, leaf = read_tissue(blade, paper.gains if paper else 1), blade.found
         if isinstance(tissue, NoGreen):
             # Under warm light a green leaf looks brown, and white paper looks like straw.
             if not tissue.dead_coloured or not paper or paper.like_straw or not tapers(blade):
@@ -144,7 +146,7 @@ def _trace(blade: Blade, pixels: Pixels, seen: Floats, paper: Background | None 
         if paper:
             leaf = settle_outline(blade, tissue, paper)
             check_ends(blade, leaf, pixels, paper)
-        lesions = find_lesions(blade, leaf, tissue)
+        lesions = find_lesions(blade, leaf, tissue, faint_halos=not paper)
         return Trace(blade, leaf, lesions, (leaf - lesions) & tissue.yellow)
     except Refusal as refusal:
         return Trace(blade, blade.found, None, reason=str(refusal))

@@ -18,7 +18,7 @@ import {
 
 const CLOSE_UP = 2.5;
 const DEEP_GREEN = 78;
-const HALO_HUE = 4;
+const HALO_HUE = 3;
 const MOST_IN_DOUBT = 0.3;
 
 /** Lesions with their halos and pale centres, or null if green fades with no clear border. */

@@ -11,6 +11,7 @@ import { readTissue } from "./tissue.js";
 const LEAST_WIDTH = 10;
 const LEAST_LENGTH = 0.5;
 const SURE = 0.88;
+const MOST_COVERED = 0.97;
 const PROOF_PIXELS = 400_000;
 
 /** { severity, yellowing, proof }, in percent of all the leaves' area, or else { refusal }. */
@@ -49,7 +50,8 @@ function standsOut(blade, map, { width, height }) {
     }
   }
   const isLong = blade.length > LEAST_LENGTH * Math.min(width, height);
-  return isLong && sum(shares) > SURE * shares.length;
+  const hasEdge = areaOf(blade, blade.found) < MOST_COVERED * width * height;
+  return isLong && hasEdge && sum(shares) > SURE * shares.length;
 }
 
 function trace(blade, cell) {
