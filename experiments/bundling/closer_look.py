@@ -55,7 +55,7 @@ window (float[N, 448, 448, 3] levels, float[N, 14, 14] heatmap) => (float[N, 224
     window = Transpose<perm = [0, 2, 3, 1]>(enlarged)
 }
 """
-# The three scenes of rice meet other crops in one contest, and things in another. They must win both.
+# Rice must win two contests: one against other crops, and one against things.
 _JOIN = """
 join (float[N, ?] name_logits, float[N, ?] sign_logits, float[N, ?] features)
   => (float[N, ?] probabilities, float[N, ?] signs, float[N] familiarity, float[N, 3] scenes)
