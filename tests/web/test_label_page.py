@@ -43,6 +43,7 @@ def labels(page, pile_folder, model, tmp_path):
     with serving(page, pile_folder, tmp_path, model) as pile:
         pile.read(in_stages=False)
         expect(page.locator("#grid li")).to_have_count(12)
+        expect(page.locator("#classes button").first).to_be_attached()  # or the digits do nothing
         yield on_disk
 
 
