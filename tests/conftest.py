@@ -30,7 +30,7 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
     for item in items:
-        if SLOW_FIXTURES.intersection(item.fixturenames):
+        if SLOW_FIXTURES.intersection(item.fixturenames) or item.get_closest_marker("long"):
             item.add_marker(pytest.mark.slow)
 
 

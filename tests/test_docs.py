@@ -105,7 +105,10 @@ def shell(files, tmp_path, monkeypatch):
         yield run
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(p, id=p.stem, marks=[pytest.mark.long] * (p.stem == "training")) for p in PAGES],
+)
 def test_a_pages_examples_run(page, shell, run_folder):
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
     if not any("--out run" in line for line in lines):

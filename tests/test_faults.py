@@ -23,6 +23,7 @@ from riceleaf.core.errors import UsageError
 from riceleaf.model import Model
 
 KILLS = int(os.environ.get("RICELEAF_KILLS", 1))
+LONG_JOBS = [pytest.param(name, marks=pytest.mark.long) for name in ("train", "compare")]
 posix = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and setrlimit")
 
 
@@ -96,7 +97,7 @@ def little_room():
 
 
 @posix
-@pytest.mark.parametrize("name", ["train", "adapt", "compare", "diagnose", "measure", "survey"])
+@pytest.mark.parametrize("name", ["adapt", "diagnose", "measure", "survey", *LONG_JOBS])
 def test_a_rerun_ends_a_broken_job_with_the_results_of_an_unbroken_one(name, commands, tmp_path):
     command, dice = commands[name], random.Random(name)
     (unbroken := tmp_path / "unbroken").mkdir()

@@ -23,7 +23,7 @@ from riceleaf.training.sign_table import SignTable
 from riceleaf.training.task import Task
 from riceleaf.training.teacher import Teacher
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 SIZE = 84
 SIGN_OF = {"blast": "pointed_spots", "brown_spot": "round_spots", "healthy": "none"}

@@ -54,6 +54,7 @@ def test_a_burst_in_the_field_shares_a_key(page, server):
     assert [row["copy_of"] for row in rows] == ["", rows[0]["id"], rows[0]["id"], "", "", ""]
 
 
+@pytest.mark.long
 def test_real_leaves_on_white_paper_are_joined_only_with_their_own_copies(joined, real_data):
     """Some are also sent again, smaller and recompressed, as a messaging app does."""
     paths = [p for name in ("uci", "sulawesi") for p in sorted(real_data.glob(f"rice/{name}/*/*"))]
@@ -68,6 +69,7 @@ def test_real_leaves_on_white_paper_are_joined_only_with_their_own_copies(joined
     assert (copies, bursts) == ([[at, len(paths) + n] for n, at in enumerate(resent)], [])
 
 
+@pytest.mark.long
 def test_real_field_photos_are_joined_only_with_their_own_bursts(joined, real_data):
     random = np.random.default_rng(0)
     paths = sorted(real_data.glob("rice/iot-field/*/*"))

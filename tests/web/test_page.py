@@ -111,7 +111,7 @@ def test_a_proxys_refusals(page, model):
     app, sizes, refusal = create_app(model), [], {}
 
     async def proxy(scope, receive, send):
-        if scope.get("method") != "POST":
+        if scope.get("method") != "POST" or scope["path"] == "/v1/outline":
             return await app(scope, receive, send)
         sizes.append(int(dict(scope["headers"])[b"content-length"]))
         if not refusal and sizes[-1] < 60_000:
