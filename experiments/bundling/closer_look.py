@@ -13,11 +13,11 @@ from onnx import helper, numpy_helper
 
 from riceleaf.model import INPUT, OUTPUTS
 from riceleaf.model.metadata import ModelInfo
+from riceleaf.training.networks.lesion import SIGN_WEIGHT
 
 SIZE, VIEW = 448, 224  # pixels a side of the input, and of what each network sees
 CELLS, WINDOW = 14, 5  # a side of the glance's heat map, and of the window on it
 OPSET = 18
-_SIGN_WEIGHT = 0.75  # as in the networks themselves
 _YELLOWING_BIAS = 0.5  # or tungro's orange edges pass for the stripe of blight
 _TRUST = (1, 0.85, 0.85)  # in the evidence from one leaf, from whole plants and from a panicle
 
@@ -207,8 +207,8 @@ def join(
         "look_alike_names": _look_alike_names(info.labels),
         "sign_bias": _YELLOWING_BIAS * np.equal(info.signs, "yellowing"),
         "trust_by_scene": np.reshape(_TRUST, (3, 1)),
-        "sign_weight": _SIGN_WEIGHT,
-        "name_weight": 1 - _SIGN_WEIGHT,
+        "sign_weight": SIGN_WEIGHT,
+        "name_weight": 1 - SIGN_WEIGHT,
         "kind_weight": kind_layer[:-1],
         "kind_bias": kind_layer[-1],
     }

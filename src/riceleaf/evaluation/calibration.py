@@ -155,7 +155,8 @@ def fit_thresholds(
     """The thresholds of every verdict. Copies of a photo count as one.
 
     The readings are calibrated. On a photo of a class that the model lacks, any answer is wrong.
-    A photo that its scene keeps from an answer counts neither for that answer nor against it.
+    A photo that its scene keeps from an answer counts neither for that answer nor against it,
+    except that any healthy photo that is ranked healthy counts for that class.
     """
     probabilities = np.stack([reading.probabilities for reading in readings])
     confidence, top = probabilities.max(axis=1), np.array(labels)[probabilities.argmax(axis=1)]

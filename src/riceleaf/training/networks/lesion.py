@@ -20,7 +20,7 @@ from riceleaf.training.networks.lesion_bodies import Pyramid, TwoDepths
 # Evidence is summed and divided by a fixed count, so a crop scores like the photo around it.
 _PATCHES = 256
 _NEVER = -50  # a logit that counts for nothing
-_SIGN_WEIGHT = 0.75  # of the signs against the collectors' names, in a geometric mean
+SIGN_WEIGHT = 0.75  # of the signs against the collectors' names, in a geometric mean
 
 
 class Lesion(Network):
@@ -69,7 +69,7 @@ class Lesion(Network):
             if not self.training:  # or training would learn to undo it
                 sign_logits = sign_logits + self.sign_prior / 2
             by_signs = (sign_logits.softmax(dim=1) @ self.class_given_sign).log()
-            logits = torch.lerp(name_logits.log_softmax(dim=1), by_signs, _SIGN_WEIGHT)
+            logits = torch.lerp(name_logits.log_softmax(dim=1), by_signs, SIGN_WEIGHT)
             logits = logits + self.sign_prior @ self.sign_given_class
         whole = patches.sum(dim=1) / kept.sum(dim=1)
         damaged = (lesions.softmax(dim=1)[:, None] @ patches)[:, 0]
